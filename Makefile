@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test install lab export lint notebooks figures
+
+demo: $(INSTALLED)  ## Train on two-domain MNIST, then draw and score the model
+	$(BIN)/csdi run mnist -p preset quick
+
+test: lint  ## Everything that CI checks
+	$(BIN)/pytest
+
+install: $(INSTALLED)
+
+lab: $(INSTALLED)  ## Read and edit the notebooks
+	$(BIN)/jupyter lab nbs/index.ipynb
+
+export: $(INSTALLED)  ## Format the notebooks and write csdi_nb/ from them
+	$(BIN)/ruff format --quiet nbs tests
+	$(BIN)/nbdev-clean
+	$(BIN)/nbdev-export
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check nbs tests
+	$(BIN)/mypy
+
+notebooks: export  ## Refresh the saved outputs of the library and theory notebooks
+	$(BIN)/nbdev-test --save --n-workers 0
+	$(BIN)/nbdev-clean
+
+figures: $(INSTALLED)  ## Rerun every experiment, keeping its outputs in nbs/experiments
+	for notebook in nbs/experiments/*.ipynb; do \
+		$(BIN)/csdi run $$(basename $$notebook .ipynb) --output $$notebook || exit; \
+	done
+	$(BIN)/nbdev-clean
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable ".[dev]"
+	touch $@
