@@ -1,0 +1,1 @@
+"""The experiment notebooks, installed as `csdi_nb.notebooks`."""
