@@ -15,6 +15,7 @@ import torch
 
 from .checks import Seed, conform, conform_all
 from .data.domains import Data
+from .folders import as_path
 from .methods.registry import build, preset_settings
 from .model import Model
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
@@ -43,7 +44,8 @@ def fit(
         raise TypeError(
             f"data must be a csdi_nb.data.Data, such as Data({{'a': a, 'b': b}}), not {type(data).__name__}."
         )
-    folder, device = None if run is None else Path(run).expanduser(), pick_device(device)
+    folder, device = None if run is None else as_path("run", run), pick_device(device)
+    progress = conform("progress", progress, bool)
     if folder is not None and folder.is_file():
         raise NotADirectoryError(f"run must be a folder, but {folder} is a file.")
     stored = read_checkpoint(folder) if folder is not None and (folder / FILE_NAME).exists() else None
@@ -68,9 +70,7 @@ def fit(
         if folder is not None:  # learn now, not at the first checkpoint, if the folder cannot be written
             folder.mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=folder).close()
-        start = train(
-            trainee, data, trainee.settings, start, folder, device, conform("progress", progress, bool)
-        )
+        start = train(trainee, data, trainee.settings, start, folder, device, progress)
     elif stored and folder and start.settings != stored.settings:
         write_checkpoint(start, folder)
     return Model(start, device)
@@ -78,4 +78,4 @@ def fit(
 
 def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
     "The model in a run folder or a checkpoint file, finished or not."
-    return Model(read_checkpoint(Path(run).expanduser()), pick_device(device))
+    return Model(read_checkpoint(as_path("run", run)), pick_device(device))

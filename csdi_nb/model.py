@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from .checks import Count, Seed, choose, conform
 from .data.domains import as_float, check_images
-from .folders import folder
+from .folders import as_path, folder
 from .inversion import invert
 from .methods.gan_settings import Divergence
 from .methods.latents import Pair
@@ -72,7 +72,7 @@ class Model:
 
     def save(self, run: str | Path) -> None:
         "Store the model in a new run folder, from which it can be loaded or trained further."
-        run = Path(run).expanduser()
+        run = as_path("run", run)
         if (run / FILE_NAME).exists():
             raise FileExistsError(f"{run} already holds a run. Choose another folder.")
         write_checkpoint(self._checkpoint, run)
@@ -98,6 +98,7 @@ class Model:
             [self.decoder(*codes).clamp(-1, 1).cpu() for codes in zip(*chunks, strict=True)]
         ).contiguous()
 
+    @torch.inference_mode(False)  # inversion needs gradients
     def encode(
         self, x: Tensor, domain: str, *, divergence: Divergence | None = None, steps: int | None = None
     ) -> Pair:

@@ -29,10 +29,7 @@ def _cross(model: Model, content: Tensor, style: Tensor) -> Tensor:
 def _show(ax: Axes, table: Tensor, **labels: str) -> None:
     "Draw images of shape (rows, columns, C, H, W)."
     images = table.flatten(0, 1)[:, : 3 if table.shape[2] >= 3 else 1].clamp(-1, 1) / 2 + 0.5
-    ax.imshow(
-        make_grid(images, nrow=table.shape[1], padding=1, pad_value=1).permute(1, 2, 0),
-        interpolation="nearest",
-    )
+    ax.imshow(make_grid(images, nrow=table.shape[1], padding=1, pad_value=1).permute(1, 2, 0))
     ax.set(xticks=[], yticks=[], frame_on=False, **labels)
 
 
@@ -42,7 +39,7 @@ def _panels(count: int, rows: int, columns: int) -> tuple[Figure, list[Axes]]:
     return figure, list(axes[0])
 
 
-def grid(model: Model, rows: int = 8, columns: int = 10, seed: int = 0) -> Figure:
+def grid(model: Model, rows: int = 10, columns: int = 10, seed: int = 0) -> Figure:
     "Generated images: the same contents down the rows of every domain, and sampled styles across."
     content = model.sample_codes(rows, model.domains[0], seed).content
     figure, axes = _panels(len(model.domains), rows, columns)

@@ -1,0 +1,71 @@
+"""Every experiment runs through papermill at `smoke`, away from the checkout."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import csdi_nb as cs
+
+BIN = Path(sys.executable).parent
+EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
+
+
+def call(program, *arguments, cwd):
+    return subprocess.run([BIN / program, *arguments], cwd=cwd, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXPERIMENTS.glob("*.ipynb")))
+def test_experiment_writes_figures_and_tables(name, tmp_path):
+    result = call("csdi", "run", name, "-p", "preset", "smoke", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    figures = tmp_path / "figures" / name
+    assert list(figures.glob("*/*.png")) and (tmp_path / "runs" / f"{name}.ipynb").exists()
+    assert min(len(pd.read_csv(table)) for table in figures.glob("*/*.csv")) > 0
+    assert cs.load(tmp_path / "runs/mnist-smoke-seed0").step == 16
+
+
+def test_parameters_reach_the_model_and_text_stays_text(tmp_path):
+    awkward = 'my "{run}" é\\n $HOME'
+    parameters = {
+        "preset": "smoke",
+        "seed": "2",
+        "run": awkward,
+        "out": "1e3",
+        "settings": "{steps: 5, eps: 1e-4}",
+    }
+    arguments = [word for pair in parameters.items() for word in ("-p", *pair)]
+    result = call("csdi", "run", "mnist", *arguments, "--output", "{out}.ipynb", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    model = cs.load(tmp_path / awkward)
+    assert (model.seed, model.step, model.settings.eps) == (2, 5, 1e-4)
+    assert (tmp_path / "{out}.ipynb").exists() and "5/5" in result.stderr
+
+    scores = pd.read_csv(tmp_path / "1e3/scores.csv")
+    assert list(scores.columns[:5]) == ["metric", "domain", "value", "n", "protocol"]
+    assert scores.value.notna().all()
+    assert (
+        scores[scores.metric == "translated_digit"].protocol.str.startswith("held-out").tolist() == [True] * 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value", "message"),
+    [
+        ("mnist", "sead", "1", "Did you mean 'seed'"),
+        ("mnist_seeds", "seeds", "[3,4]", "seeds must be of type list"),
+        ("estimators", "draws", "many", "draws must be of type int"),
+    ],
+)
+def test_plain_papermill_stops_at_a_mistake(tmp_path, name, parameter, value, message):
+    arguments = "-p", "preset", "smoke", "-p", parameter, value
+    result = call("papermill", EXPERIMENTS / f"{name}.ipynb", "out.ipynb", *arguments, cwd=tmp_path)
+    assert result.returncode != 0 and message in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]
+
+
+def test_an_error_in_the_notebook_reaches_the_terminal(tmp_path):
+    result = call("csdi", "run", "mnist", "-p", "preset", "quik", cwd=tmp_path)
+    assert result.returncode == 1 and "Did you mean 'quick'" in result.stderr

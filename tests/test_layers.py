@@ -1,0 +1,75 @@
+"""Imports point down only."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+
+LAYERS = [
+    {"checks", "folders"},
+    {"jacobian", "nets", "data", "metrics"},
+    {"train"},
+    {"methods"},
+    {"inversion", "model", "fitting", "evaluation", "plots"},
+    {"cli", "parameters", "mnist_study"},
+]
+LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+STRANGERS = LAYERS[1]  # parts that know nothing of each other
+
+
+def imports(root):
+    """(the importing part of the package, the imported name), for imports at any depth of any module."""
+    for path in (root / "csdi_nb").rglob("*.py"):
+        *package, module = path.relative_to(root).with_suffix("").parts
+        part = [*package, module][1]
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if part[0] != "_" else ():
+            if isinstance(node, ast.Import):
+                yield from ((part, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), ".".join(package))
+                yield from ((part, f"{base}.{alias.name}") for alias in node.names)
+
+
+def test_imports_point_down(root):
+    edges = {(part, name.split(".")[1]) for part, name in imports(root) if name.startswith("csdi_nb")}
+    assert ("methods", "train") in edges
+    assert {part for part, _ in imports(root)} == set(LEVEL), "Give each new part a layer."
+    for part, imported in edges:
+        assert LEVEL[imported] <= LEVEL[part], f"{part} imports {imported}"
+        assert part == imported or not {part, imported} <= STRANGERS, f"{part} imports {imported}"
+
+
+def test_the_penalty_imports_only_torch(root):
+    for name in (name for part, name in imports(root) if part == "jacobian"):
+        assert name.startswith("csdi_nb.jacobian") or name.split(".")[0] in {
+            "torch",
+            *sys.stdlib_module_names,
+        }
+
+
+def loaded_by(code):
+    script = f"import sys\n{code}\nprint(*{{name.split('.')[0] for name in sys.modules}})"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_importing_the_penalty_loads_nothing_else():
+    loaded = loaded_by("from csdi_nb.jacobian import orthogonality")
+    assert "torch" in loaded and not loaded & {"pandas", "torchvision", "matplotlib"}
+
+
+def test_training_needs_no_notebook_tools(tmp_path):
+    loaded = loaded_by(
+        "import torch, csdi_nb as cs\n"
+        "data = cs.data.Data({name: torch.rand(4, 3, 8, 8) for name in 'ab'})\n"
+        f"cs.fit(data, preset='smoke', run={str(tmp_path)!r})"
+    )
+    assert (tmp_path / "checkpoint.pt").exists()
+    assert not loaded & {
+        "nbdev",
+        "papermill",
+        "IPython",
+        "ipykernel",
+        "jupyter_client",
+        "lpips",
+        "matplotlib",
+    }

@@ -1,0 +1,46 @@
+"""The notebooks are the source: they run, and the package is what they export."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+
+
+def modules(package):
+    return {p.relative_to(package).as_posix(): p.read_text(encoding="utf-8") for p in package.rglob("*.py")}
+
+
+def test_exports_match_notebooks(root, tmp_path):
+    shutil.copytree(root / "nbs", tmp_path / "nbs")
+    shutil.copy(root / "pyproject.toml", tmp_path)
+    # Only the `__init__.py` files are written by hand, so an orphaned export fails this too.
+    for init in (root / "csdi_nb").rglob("__init__.py"):
+        copy = tmp_path / init.relative_to(root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(init, copy)
+    subprocess.run([BIN / "nbdev-export"], cwd=tmp_path, check=True)
+    assert modules(tmp_path / "csdi_nb") == modules(root / "csdi_nb"), "Run `make export`."
+
+
+def test_library_and_theory_notebooks_execute(root):
+    command = [BIN / "nbdev-test", "--n-workers", "0", "--do-print"]
+    result = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    notebooks = [
+        p
+        for p in (root / "nbs").rglob("[!.]*.ipynb")
+        if p.parent.name not in ("experiments", ".ipynb_checkpoints")
+    ]
+    assert result.stdout.count("- Completed") == len(notebooks)
+
+
+def test_notebooks_are_saved_with_clean_outputs(root):
+    for path in [*root.glob("nbs/*.ipynb"), *root.glob("nbs/[!.]*/*.ipynb")]:
+        text = path.read_text(encoding="utf-8")
+        outputs = [output for cell in json.loads(text)["cells"] for output in cell.get("outputs", [])]
+        assert all(output["output_type"] != "error" for output in outputs), path
+        assert f"{root}/" not in text and "site-packages" not in text, f"{path} shows a local path"
+        assert outputs or path.parent.name != "experiments", f"{path} has not been run"
