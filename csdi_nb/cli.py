@@ -57,6 +57,7 @@ def _run(name: str, pairs: Sequence[Sequence[str]], output: Path | None) -> None
     output.parent.mkdir(parents=True, exist_ok=True)
 
     import papermill
+    from traitlets.config import Config
 
     logging.getLogger("papermill").setLevel(logging.ERROR)  # it would repeat each update of a progress bar
     paths = (
@@ -70,6 +71,7 @@ def _run(name: str, pairs: Sequence[Sequence[str]], output: Path | None) -> None
             stdout_file=sys.stdout,
             stderr_file=sys.stderr,
             coalesce_streams=True,
+            config=Config(KernelManager={"transport_encryption": "auto"}),  # the kernel warns without it
         )
     except papermill.PapermillExecutionError as error:
         raise ValueError(f"{error.ename}: {error.evalue}\nThe traceback is in {output}.") from error

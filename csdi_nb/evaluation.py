@@ -7,6 +7,7 @@ __all__ = ['evaluate']
 
 # %% ../nbs/evaluation.ipynb #f01ae910
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import lru_cache
 from itertools import permutations
 
@@ -14,24 +15,23 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from .block_scores import Row, block_scores
 from .checks import Count, Seed, conform
-from .data.domains import Data, Truth
-from .jacobian.penalty import orthogonality
+from .data.domains import BlockTruth, ClassTruth, Data
+from .jacobian.diagnostics import diagnose
 from .methods.latents import Pair
 from .metrics.classes import agreement, effective_number
+from .metrics.distance import energy_distance
 from .metrics.judge import Judge
 from .model import Model
 
 # %% ../nbs/evaluation.ipynb #7bbc9b3b
-_Row = tuple[str, str, float, int, str]  # metric, domain, value, n, protocol
-
-
-def _classes(truth: Truth, domain: str, factor: str) -> Tensor:
+def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:
     return torch.tensor(truth.factors[domain][factor].to_numpy())
 
 
 @lru_cache(maxsize=1)
-def _judge(data: Data, truth: Truth, steps: int) -> Judge:
+def _judge(data: Data, truth: ClassTruth, steps: int) -> Judge:
     "Fitted to at most 20,000 training images of each domain, and kept for the next model of the same data."
     labels = {domain: _classes(truth, domain, truth.content) for domain in data.domains}
     rows = {domain: slice(None, None, -(-len(labels[domain]) // 20_000)) for domain in data.domains}
@@ -44,8 +44,8 @@ def _seed(rng: torch.Generator) -> int:
 
 # %% ../nbs/evaluation.ipynb #8f788116
 def _generation_scores(
-    model: Model, truth: Truth, judge: Judge, n: int, rng: torch.Generator
-) -> Iterator[_Row]:
+    model: Model, truth: ClassTruth, judge: Judge, n: int, rng: torch.Generator
+) -> Iterator[Row]:
     for domain in model.domains:
         content, style = model.sample_codes(n, domain, _seed(rng))
         x = model.decode(content, style)
@@ -71,22 +71,30 @@ def _generation_scores(
 # %% ../nbs/evaluation.ipynb #848bb509
 def _real_scores(
     model: Model, real: Data, split: str, judge: Judge | None, n: int, rng: torch.Generator
-) -> Iterator[_Row]:
+) -> Iterator[Row]:
     rows = {d: torch.randperm(len(real.factors(d)), generator=rng)[:n] for d in model.domains}
     x, codes = {d: real.observations(d, rows[d]) for d in model.domains}, dict[str, Pair]()
+    kind = "images" if len(model.shape) == 3 else "rows"
     protocol = (
-        f"{split} images; inversion by {model.settings.divergence}, {model.settings.inversion_steps} steps"
+        f"{split} {kind}; inversion by {model.settings.divergence}, {model.settings.inversion_steps} steps"
     )
     for d in model.domains:
         codes[d] = model.encode(x[d], d)
-        yield (
-            "reconstruction_mse",
-            d,
-            (model.decode(*codes[d]) - x[d]).square().mean().item(),
-            len(x[d]),
-            protocol,
-        )
-    if judge is None or (truth := real.truth) is None:
+        seen, size = model.space.read("data", x[d]), len(x[d])
+        rebuilt = model.space.read("The reconstruction", model.decode(*codes[d]))
+        yield "reconstruction_mse", d, (rebuilt - seen).square().mean().item(), size, protocol
+        if kind == "rows":
+            made = model.space.read("The sample", model.decode(*model.sample_codes(n, d, _seed(rng))))
+            yield (
+                "energy_distance",
+                d,
+                energy_distance(seen, made),
+                size,
+                f"{split} rows; {n} coupled samples",
+            )
+    if isinstance(truth := real.truth, BlockTruth):
+        yield from block_scores(deepcopy(model.decoder).cpu(), codes, truth, rows, protocol)
+    if judge is None or not isinstance(truth, ClassTruth):
         return
 
     contents, styles = (
@@ -107,21 +115,11 @@ def _real_scores(
         yield "real_judge_confidence", d, confidence.mean().item(), size, f"{images}; mean top probability"
 
 # %% ../nbs/evaluation.ipynb #8e58aecd
-@torch.no_grad()
-def _orthogonality_scores(model: Model, n: int, rng: torch.Generator) -> Iterator[_Row]:
+def _orthogonality_scores(model: Model, n: int, rng: torch.Generator) -> Iterator[Row]:
     for domain in model.domains:
         content, style = (code.to(model.device) for code in model.sample_codes(n, domain, _seed(rng)))
-        values = [
-            orthogonality(model.decoder, content[i, None], style[i, None], "exact", check=False)
-            for i in range(n)
-        ]
-        yield (
-            "orthogonality",
-            domain,
-            torch.stack(values).mean().item(),
-            n,
-            "coupled samples; Eq. 14, explicit Jacobians",
-        )
+        value = diagnose(model.decoder, content, style).orthogonality.mean().item()
+        yield "orthogonality", domain, value, n, "coupled samples; Eq. 14, explicit Jacobians"
 
 
 def evaluate(
@@ -129,8 +127,8 @@ def evaluate(
 ) -> pd.DataFrame:
     """Scores with the columns metric, domain, value, n and protocol.
 
-    Each domain contributes `n` generated images and at most `n` real ones, from `data.held_out` if there is
-    one. Where `data` knows its factors, a judge is first trained on its real images for `judge_steps` steps.
+    Each domain contributes `n` generated observations and at most `n` real ones, held out if it has any.
+    Where `data` knows its classes, a judge is first trained on its real images for `judge_steps` steps.
     """
     if not isinstance(model, Model) or not isinstance(data, Data):
         raise TypeError(
@@ -138,13 +136,13 @@ def evaluate(
         )
     if (set(data.domains), data.shape) != (set(model.domains), model.shape):
         raise ValueError(
-            f"The model has domains {', '.join(model.domains)} and shape {model.shape}, unlike {data}."
+            f"The model has domains {', '.join(model.domains)} and {model.space}, unlike {data}."
         )
     n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
     rng = torch.Generator().manual_seed(conform("seed", seed, Seed))
 
-    judge, rows = None, list[_Row]()
-    if data.truth:
+    judge, rows = None, list[Row]()
+    if isinstance(data.truth, ClassTruth):
         judge = _judge(data, data.truth, judge_steps)
         rows += _generation_scores(model, data.truth, judge, n, rng)
     rows += _real_scores(

@@ -42,7 +42,7 @@ def fit(
     """
     if not isinstance(data, Data):
         raise TypeError(
-            f"data must be a csdi_nb.data.Data, such as Data({{'a': a, 'b': b}}), not {type(data).__name__}."
+            f"data must come from csdi_nb.data, such as Data(tensors) or table(frame, domain), not {type(data).__name__}."
         )
     folder, device = None if run is None else as_path("run", run), pick_device(device)
     progress = conform("progress", progress, bool)
@@ -58,7 +58,7 @@ def fit(
     }
     identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
     start = replace(stored or Checkpoint("csdi", "quick", 0, settings={}, data={}), **identity)
-    defaults = preset_settings(start.method, start.preset)
+    defaults = preset_settings(start.method, start.preset, data.shape)
     settings = conform_all("setting", settings, defaults.annotations())
     if stored:
         start = resume(stored, identity, settings, defaults.adjustable)

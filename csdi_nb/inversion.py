@@ -29,7 +29,7 @@ class _Coordinates:
         return code
 
 # %% ../nbs/inversion.ipynb #bb9d35c0
-_STARTS, _RATE, _PULL = 2, 0.15, 0.01
+_STARTS, _RATE, _PULL = 3, 0.15, 0.01
 
 
 def _descend(

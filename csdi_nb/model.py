@@ -6,6 +6,7 @@
 __all__ = ['Model']
 
 # %% ../nbs/model.ipynb #2063e97e
+import math
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,9 @@ import torch
 from torch import Tensor, nn
 
 from .checks import Count, Seed, choose, conform
-from .data.domains import as_float, check_images
+from .data.columns import Columns
+from .data.domains import stored_space
+from .data.pixels import as_float
 from .folders import as_path, folder
 from .inversion import invert
 from .methods.gan_settings import Divergence
@@ -52,7 +55,8 @@ class Model:
         self.step = checkpoint.step
         self.domains: tuple[str, ...] = tuple(checkpoint.data["domains"])
         self.shape: tuple[int, ...] = tuple(checkpoint.data["shape"])
-        self._batch_size = max(1, 2**16 // (self.shape[1] * self.shape[2]))
+        self.space = stored_space(checkpoint.data)
+        self._batch_size = min(4096, max(1, 3 * 2**16 // math.prod(self.shape)))
 
     def __repr__(self) -> str:
         run = f"{self.method}, preset {self.preset}, seed {self.seed}, {self.step:,} steps"
@@ -84,8 +88,8 @@ class Model:
         return Pair(content.cpu(), style.cpu())
 
     @torch.no_grad()
-    def decode(self, content: Tensor, style: Tensor) -> Tensor:
-        "Images in [-1, 1] for rows of codes. A single row of either is used with every row of the other."
+    def decode(self, content: Tensor, style: Tensor) -> Any:
+        "Observations for rows of codes. A single row of either is used with every row of the other."
         content = _check_code("content", content, self.settings.content_dim)
         style = _check_code("style", style, self.settings.style_dim)
         n = max(len(content), len(style))
@@ -94,16 +98,21 @@ class Model:
                 f"content has {len(content)} rows and style has {len(style)}; give equally many, or one."
             )
         chunks = (code.to(self.device).expand(n, -1).split(self._batch_size) for code in (content, style))
-        return torch.cat(
-            [self.decoder(*codes).clamp(-1, 1).cpu() for codes in zip(*chunks, strict=True)]
-        ).contiguous()
+        return self.space.write(
+            torch.cat([self.decoder(*codes).cpu() for codes in zip(*chunks, strict=True)])
+        )
 
     @torch.inference_mode(False)  # inversion needs gradients
     def encode(
-        self, x: Tensor, domain: str, *, divergence: Divergence | None = None, steps: int | None = None
+        self,
+        x: Tensor | pd.DataFrame,
+        domain: str,
+        *,
+        divergence: Divergence | None = None,
+        steps: int | None = None,
     ) -> Pair:
-        "The content and style of images of `domain`, by inversion. Keywords override the settings."
-        x = as_float(check_images("x", x, self.shape))
+        "The content and style of observations of `domain`, by inversion. Keywords override the settings."
+        x = as_float(self.space.read("x", x))
         steps = conform("steps", steps, Count | None) or self.settings.inversion_steps
         bank = self._generator.latents.sample(4096, self._position(domain), _seeded(0), coupled=False)
         content, style = invert(self.decoder, x, bank, self._features(divergence), steps, self._batch_size)
@@ -111,33 +120,36 @@ class Model:
 
     def translate(
         self,
-        x: Tensor,
+        x: Tensor | pd.DataFrame,
         source: str,
         target: str,
-        style_from: Tensor | None = None,
+        style_from: Tensor | pd.DataFrame | None = None,
         seed: int = 0,
         *,
         divergence: Divergence | None = None,
         steps: int | None = None,
-    ) -> Tensor:
-        """The images `x` of domain `source`, with their content kept, in domain `target`.
+    ) -> Any:
+        """The observations `x` of domain `source`, with their content kept, in domain `target`.
 
-        `style_from` holds one image of `target` for all of `x`, or one for each. Without it, each image
+        `style_from` holds one observation of `target` for all of `x`, or one for each. Without it, each
         gets a style sampled with `seed`.
         """
         self._position(source)
-        n = len(check_images("x", x, self.shape))
+        n = len(self.space.read("x", x))
         if style_from is None:
             style = self.sample_codes(n, target, seed).style
         else:
             if isinstance(style_from, Tensor) and style_from.shape == self.shape:
                 style_from = style_from[None]
-            if len(check_images("style_from", style_from, self.shape)) not in (1, n):
+            if len(self.space.read("style_from", style_from)) not in (1, n):
                 raise ValueError(
-                    f"style_from must hold 1 image or {n}, one for each of x, not {len(style_from)}."
+                    f"style_from must hold 1 observation or {n}, one for each of x, not {len(style_from)}."
                 )
             style = self.encode(style_from, target, divergence=divergence, steps=steps).style
-        return self.decode(self.encode(x, source, divergence=divergence, steps=steps).content, style)
+        y = self.decode(self.encode(x, source, divergence=divergence, steps=steps).content, style)
+        if isinstance(self.space, Columns) and isinstance(x, pd.DataFrame):
+            return self.space.put_back(y, x, target)
+        return y
 
     def _position(self, domain: str) -> int:
         return self.domains.index(choose("domain", domain, self.domains))
@@ -146,6 +158,8 @@ class Model:
         name = choose(
             "divergence", self.settings.divergence if divergence is None else divergence, get_args(Divergence)
         )
+        if name == "vgg16" and isinstance(self.space, Columns):
+            raise ValueError("divergence='vgg16' is for images. For a table, 'pixels' is the squared error.")
         return self._vgg if name == "vgg16" else nn.Flatten()
 
     @cached_property

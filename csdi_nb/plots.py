@@ -33,6 +33,13 @@ def _show(ax: Axes, table: Tensor, **labels: str) -> None:
     ax.set(xticks=[], yticks=[], frame_on=False, **labels)
 
 
+def _check_images(model: Model) -> None:
+    if len(model.shape) != 3:
+        raise ValueError(
+            "This plot draws images, but the model is of a table. Plot the DataFrames that it returns."
+        )
+
+
 def _panels(count: int, rows: int, columns: int) -> tuple[Figure, list[Axes]]:
     size = 0.42 * columns * count + 0.5, 0.42 * rows + 0.7
     figure, axes = plt.subplots(1, count, figsize=size, dpi=90, squeeze=False, layout="constrained")
@@ -41,6 +48,7 @@ def _panels(count: int, rows: int, columns: int) -> tuple[Figure, list[Axes]]:
 
 def grid(model: Model, rows: int = 10, columns: int = 10, seed: int = 0) -> Figure:
     "Generated images: the same contents down the rows of every domain, and sampled styles across."
+    _check_images(model)
     content = model.sample_codes(rows, model.domains[0], seed).content
     figure, axes = _panels(len(model.domains), rows, columns)
     for i, (ax, domain) in enumerate(zip(axes, model.domains, strict=True)):
@@ -52,6 +60,7 @@ def grid(model: Model, rows: int = 10, columns: int = 10, seed: int = 0) -> Figu
 
 def translations(model: Model, data: Data, rows: int = 10, columns: int = 8) -> Figure:
     "Real images, held out if there are any (left), in the styles of real references (top)."
+    _check_images(model)
     real, pairs = data.held_out or data, list(permutations(model.domains, 2))[:6]
     figure, axes = _panels(len(pairs), rows + 1, columns + 1)
     for ax, (source, target) in zip(axes, pairs, strict=True):

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import settings
@@ -21,3 +23,19 @@ def data():
     rng = torch.Generator().manual_seed(0)
     sizes = {"a": 30, "b": 20, "c": 1}
     return cs.data.Data({name: torch.rand(n, 3, 16, 16, generator=rng) for name, n in sizes.items()})
+
+
+@pytest.fixture
+def plants():
+    """A table as users have them: unrelated units, text, a constant column, and an index with repeats."""
+    rng, n = np.random.default_rng(0), 120
+    site = rng.choice(["a", "b", "c"], n)
+    columns = {
+        "name": [f"={i}" for i in range(n)],
+        "height": rng.normal(1e6, 50, n) + 300 * (site == "b"),
+        "site": site,
+        "mass": rng.normal(0, 1e-5, n),
+        "leaves": rng.integers(20, size=n),
+        "year": 2020,
+    }
+    return pd.DataFrame(columns, index=pd.Index(rng.integers(50, size=n), name="plot"))

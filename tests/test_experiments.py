@@ -24,7 +24,7 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
     figures = tmp_path / "figures" / name
     assert list(figures.glob("*/*.png")) and (tmp_path / "runs" / f"{name}.ipynb").exists()
     assert min(len(pd.read_csv(table)) for table in figures.glob("*/*.csv")) > 0
-    assert cs.load(tmp_path / "runs/mnist-smoke-seed0").step == 16
+    assert {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")} == {16}
 
 
 def test_parameters_reach_the_model_and_text_stays_text(tmp_path):

@@ -10,8 +10,8 @@ LAYERS = [
     {"jacobian", "nets", "data", "metrics"},
     {"train"},
     {"methods"},
-    {"inversion", "model", "fitting", "evaluation", "plots"},
-    {"cli", "parameters", "mnist_study"},
+    {"inversion", "model", "fitting", "evaluation", "block_scores", "plots"},
+    {"cli", "parameters", "mnist_study", "synthetic_study", "synthetic_plots"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 STRANGERS = LAYERS[1]  # parts that know nothing of each other

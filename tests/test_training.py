@@ -6,18 +6,23 @@ import sys
 import time
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
 
 import csdi_nb as cs
-from csdi_nb.methods.gan_settings import PRESETS
+from csdi_nb.methods.gan_settings import IMAGE_PRESETS
 from csdi_nb.train.checkpoint import read_checkpoint
 
 RECIPES = {
     "palette": {"preset": "smoke"},
     "exact": {"preset": "smoke", "estimator": "exact", "content_dim": 8, "style_dim": 2},
     "dcgan": {"preset": "paper", "width": 2, "batch_size": 6, "probes": 2},
+    "bi_gan": {"preset": "smoke", "method": "bi_gan"},
+    "table": {"preset": "smoke"},  # stopped once within the warm-up, and once after it
+    "table, ablated": {"preset": "smoke", "method": "csdi_no_orth"},
+    "table, paper": {"preset": "paper", "width": 2, "batch_size": 6},
 }
 
 
@@ -44,8 +49,9 @@ def run(data, tmp_path):
     return tmp_path / "run"
 
 
-@pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
-def test_a_resumed_run_equals_an_uninterrupted_one(data, tmp_path, recipe):
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_resumed_run_equals_an_uninterrupted_one(data, plants, tmp_path, name):
+    recipe, data = RECIPES[name], cs.data.table(plants, "site") if name.startswith("table") else data
     whole = fit(data, run=tmp_path / "whole", steps=18, **recipe)
     fit(data, run=tmp_path / "parts", steps=3, **recipe)  # before the first lazy penalty
     for steps in (9, 18):
@@ -54,7 +60,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(data, tmp_path, recipe):
     assert_same_run(tmp_path / "whole", tmp_path / "parts")
 
     codes = whole.sample_codes(3, "b")
-    assert torch.equal(cs.load(tmp_path / "parts", device="cpu").decode(*codes), whole.decode(*codes))
+    assert np.array_equal(cs.load(tmp_path / "parts", device="cpu").decode(*codes), whole.decode(*codes))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -122,7 +128,7 @@ def test_a_finished_run_is_reused_untouched(data, run):
 
 
 def test_stored_settings_outlive_a_retuned_preset(data, run, monkeypatch):
-    monkeypatch.setitem(PRESETS, "smoke", replace(PRESETS["smoke"], width=7, steps=99))
+    monkeypatch.setitem(IMAGE_PRESETS, "smoke", replace(IMAGE_PRESETS["smoke"], width=7, steps=99))
     model = fit(data, preset="smoke", run=run)
     assert (model.step, model.settings.width) == (8, 4)
 

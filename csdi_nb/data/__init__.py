@@ -2,5 +2,7 @@
 
 from .domains import Data
 from .mnist import colored_mnist
+from .synthetic import synthetic
+from .table import table
 
-__all__ = ["Data", "colored_mnist"]
+__all__ = ["Data", "colored_mnist", "synthetic", "table"]

@@ -15,7 +15,7 @@ from torch.nn.functional import interpolate
 
 from ..checks import Range, Seed, choose, conform
 from .digits import Digits, bundled_digits, full_digits
-from .domains import Data, Truth
+from .domains import ClassTruth, Data
 from ..folders import folder
 
 # %% ../../nbs/data/mnist.ipynb #75fc8c74
@@ -61,7 +61,9 @@ def read_colour(images: Tensor, domain: str) -> Tensor:
     return torch.cdist(colour, _RGB.to(colour)).argmin(1)
 
 # %% ../../nbs/data/mnist.ipynb #c4fcb0e3
-def _two_domains(digits: Digits, dependence: float, rng: torch.Generator) -> tuple[dict[str, Tensor], Truth]:
+def _two_domains(
+    digits: Digits, dependence: float, rng: torch.Generator
+) -> tuple[dict[str, Tensor], ClassTruth]:
     (grey, labels), images, factors = digits, {}, {}
     for domain in _DOMAINS:
         thresholds = colour_probabilities(domain, dependence).cumsum(1)[labels, :-1]
@@ -69,7 +71,7 @@ def _two_domains(digits: Digits, dependence: float, rng: torch.Generator) -> tup
         chunks = zip(grey.split(4096), colours.split(4096), strict=True)
         images[domain] = torch.cat([_paint(*chunk, domain) for chunk in chunks])
         factors[domain] = pd.DataFrame({"digit": labels.numpy(), "colour": colours.numpy()})
-    return images, Truth(factors, content="digit", style="colour", read_style=read_colour)
+    return images, ClassTruth(factors, content="digit", style="colour", read_style=read_colour)
 
 
 def colored_mnist(*, dependence: float = 0.8, full: bool = False, seed: int = 0) -> Data:

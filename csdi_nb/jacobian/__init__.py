@@ -1,5 +1,6 @@
-"""The content-style orthogonality penalty, for any generator. Imports only torch."""
+"""The content-style orthogonality penalty and its diagnostics, for any generator. Imports only torch."""
 
+from .diagnostics import diagnose
 from .penalty import orthogonality
 
-__all__ = ["orthogonality"]
+__all__ = ["diagnose", "orthogonality"]

@@ -8,6 +8,7 @@ __all__ = ['ContentStyleGenerator', 'ContentStyleGan']
 # %% ../../nbs/methods/gan.ipynb #7bee8766
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -15,16 +16,18 @@ from torch.nn.functional import softplus
 
 from ..data.domains import Data
 from ..jacobian.penalty import orthogonality
+from ..jacobian.products import Decoder
 from .gan_settings import GanSettings
 from .latents import Latents, Pair
-from ..nets.augment import jitter_colours
+from ..nets.augment import blur, jitter_colours
 from ..nets.dcgan import DcganDiscriminator, DcganGenerator
+from ..nets.dense import DenseDiscriminator, DenseGenerator
 from ..nets.palette import PaletteGenerator, PlainDiscriminator
 from ..train.phases import Phase, Term
 
 # %% ../../nbs/methods/gan.ipynb #362176fc
 class ContentStyleGenerator(nn.Module):
-    "A sampler of codes, and the decoder that turns them into images."
+    "A sampler of codes, and the decoder that turns them into observations."
 
     def __init__(self, latents: Latents, decoder: nn.Module) -> None:
         super().__init__()
@@ -46,7 +49,20 @@ def _r1(outputs: Tensor, images: Tensor) -> Tensor:
 _BACKBONES = {
     "palette": (PaletteGenerator, PlainDiscriminator),
     "dcgan": (DcganGenerator, DcganDiscriminator),
+    "mlp": (DenseGenerator, DenseDiscriminator),
 }
+
+
+def _check_shape(settings: GanSettings, shape: Sequence[int]) -> None:
+    if len(shape) == 1:
+        if settings.backbone != "mlp":
+            raise ValueError(f"The backbone {settings.backbone!r} is for images. A table needs 'mlp'.")
+    elif settings.backbone == "mlp":
+        raise ValueError("The backbone 'mlp' is for tables. Valid choices for images: palette, dcgan.")
+    elif shape[1] != shape[2] or shape[1] not in (8, 16, 32, 64, 128, 256):
+        raise ValueError(
+            f"Images must be square, of side 8, 16, 32, 64, 128 or 256, not {shape[1]}×{shape[2]}."
+        )
 
 
 @dataclass(frozen=True)
@@ -56,23 +72,25 @@ class _Batch:
     domains: Tensor
     noise: Pair
     codes: Pair
+    decoder: Decoder
     real: Tensor
     fake: Tensor
 
 
 class ContentStyleGan:
-    "CSDI-GAN for images of `shape` in a number of `domains`."
+    "CSDI-GAN for observations of `shape` in a number of `domains`."
 
     def __init__(self, settings: GanSettings, shape: Sequence[int], domains: int) -> None:
-        if shape[1] != shape[2] or shape[1] not in (8, 16, 32, 64, 128, 256):
-            raise ValueError(
-                f"Images must be square, of side 8, 16, 32, 64, 128 or 256, not {shape[1]}×{shape[2]}."
-            )
+        _check_shape(settings, shape)
         if domains < 2:
             raise ValueError("CSDI needs at least two domains: content is what they have in common.")
         self.settings, self.domains = settings, domains
         s, (generator, discriminator) = settings, _BACKBONES[settings.backbone]
-        latents = Latents(domains, s.content_dim, s.style_dim, s.shared, [4 * s.width] * (s.style_layers - 1))
+        latents = Latents(
+            domains, s.content_dim, s.style_dim, s.coupling, s.shared, [4 * s.width] * (s.style_layers - 1)
+        )
+        if s.backbone == "mlp":
+            latents.start_as_identity()
         self.product = ContentStyleGenerator(latents, generator(shape, s.content_dim, s.style_dim, s.width))
         self.discriminator = discriminator(shape, domains, s.width)
         self.networks = nn.ModuleDict({"generator": self.product, "discriminator": self.discriminator})
@@ -89,15 +107,19 @@ class ContentStyleGan:
         ]
 
     def batch(self, data: Data, step: int, rng: torch.Generator) -> _Batch:
-        n, jitter = self.settings.batch_size, self.settings.colour_jitter
+        s = self.settings
         # Domains take turns, from a random start, so that any part of the batch is balanced.
         first = torch.randint(self.domains, (), generator=rng, device=rng.device)
-        domains = (first + torch.arange(n, device=rng.device)) % self.domains
-        noise = self.product.latents.noise(n, rng, coupled=True)
+        domains = (first + torch.arange(s.batch_size, device=rng.device)) % self.domains
+        noise = self.product.latents.noise(domains, rng, coupled=True)
         codes = self.product.latents.codes(noise, domains)
-        real = jitter_colours(data.draw(domains, rng).to(rng.device), jitter, rng)
-        fake = jitter_colours(self.product.decoder(*codes), jitter, rng)
-        return _Batch(step, rng, domains, noise, codes, real, fake)
+        decoder = partial(self.product.decoder, flat=True) if step <= s.warmup_steps else self.product.decoder
+        fading = 0.5 ** (step / s.warmup_steps) if s.warmup_steps else 0
+        real, fake = (
+            blur(jitter_colours(x, s.colour_jitter, rng), fading, rng)
+            for x in (data.draw(domains, rng).to(rng.device), decoder(*codes))
+        )
+        return _Batch(step, rng, domains, noise, codes, decoder, real, fake)
 
     def _discriminator_loss(self, b: _Batch) -> list[Term]:
         s = self.settings
@@ -112,21 +134,24 @@ class ContentStyleGan:
 
     def _generator_loss(self, b: _Batch) -> list[Term]:
         s = self.settings
-        terms = [
-            Term("generator", softplus(-self.discriminator(b.fake, b.domains, b.rng)).mean()),
-            Term(
-                "invertibility", self.product.latents.invertibility(b.noise, b.codes, b.domains), s.inv_weight
-            ),
-        ]
+        terms = [Term("generator", softplus(-self.discriminator(b.fake, b.domains, b.rng)).mean())]
+        if s.inv_weight > 0:
+            error = self.product.latents.invertibility(b.noise, b.codes, b.domains)
+            terms.append(Term("invertibility", error, s.inv_weight))
+        if s.sparsity_weight > 0:
+            terms.append(Term("sparsity", b.codes.style.abs().mean(), s.sparsity_weight))
         if s.orth_weight > 0 and b.step % s.orth_every == 0:
-            decoder, (content, style) = self.product.decoder, (code[: s.orth_batch] for code in b.codes)
+            content, style = (code[: s.orth_batch] for code in b.codes)
             first_time = b.step == s.orth_every
+            self.product.decoder.eval()
             penalty = orthogonality(
-                decoder.eval(), content, style, s.estimator, s.probes, s.eps, b.rng, check=first_time
+                b.decoder, content, style, s.estimator, s.probes, s.eps, b.rng, check=first_time
             )
-            decoder.train()
+            self.product.decoder.train()
             terms.append(Term("orthogonality", penalty, s.orth_weight * s.orth_every))
         return terms
 
-    def preview(self, product: ContentStyleGenerator) -> Tensor:
+    def preview(self, product: ContentStyleGenerator) -> Tensor | None:
+        if self.settings.backbone == "mlp":
+            return None
         return product.grid(8, max(1, 16 // self.domains), torch.Generator().manual_seed(0))

@@ -6,28 +6,39 @@
 __all__ = ['preset_settings', 'build']
 
 # %% ../../nbs/methods/registry.ipynb #f9c480a8
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
 import torch
 
 from ..checks import choose
 from .gan import ContentStyleGan
-from .gan_settings import PRESETS, GanSettings
+from .gan_settings import IMAGE_PRESETS, TABLE_PRESETS, GanSettings
 from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/methods/registry.ipynb #d36a7f28
-_METHODS = {"csdi": (ContentStyleGan, GanSettings, PRESETS)}
+_METHODS: dict[str, dict[str, Any]] = {
+    "csdi": {},
+    "csdi_no_orth": {"orth_weight": 0},
+    "bi_gan": {"orth_weight": 0, "inv_weight": 0, "coupling": "independent", "sparsity_weight": 0.3},
+}
 
 
-def preset_settings(method: str, preset: str) -> GanSettings:
-    "The settings that a preset gives a method."
-    _, _, presets = _METHODS[choose("method", method, _METHODS)]
-    return presets[choose("preset", preset, presets)]
+def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettings:
+    "The settings that a preset gives a method, for observations of `shape`."
+    changes, presets = (
+        _METHODS[choose("method", method, _METHODS)],
+        TABLE_PRESETS if len(shape) == 1 else IMAGE_PRESETS,
+    )
+    return replace(presets[choose("preset", preset, presets)], **changes)
 
 
 def build(checkpoint: Checkpoint) -> ContentStyleGan:
     "The checkpoint's method, with the initial weights of its seed. The global random state is left alone."
-    method, settings, _ = _METHODS[choose("method", checkpoint.method, _METHODS)]
+    choose("method", checkpoint.method, _METHODS)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(checkpoint.seed)
-        return method(
-            settings(**checkpoint.settings), checkpoint.data["shape"], len(checkpoint.data["domains"])
+        return ContentStyleGan(
+            GanSettings(**checkpoint.settings), checkpoint.data["shape"], len(checkpoint.data["domains"])
         )

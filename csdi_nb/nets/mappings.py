@@ -12,13 +12,13 @@ import torch
 from torch import Tensor, nn
 
 # %% ../../nbs/nets/mappings.ipynb #d7fa3163
-def mlp(*sizes: int) -> nn.Sequential:
-    "Linear layers of these sizes with leaky ReLUs between them, initialised to keep the signal's scale."
+def mlp(*sizes: int, smooth: bool = False) -> nn.Sequential:
+    "Linear layers of these sizes that keep the signal's scale, with leaky ReLUs (or SiLUs) between them."
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(sizes):
         linear = nn.Linear(inputs, outputs)
         nn.init.kaiming_normal_(linear.weight, nonlinearity="relu" if layers else "linear")
-        layers += [linear, nn.LeakyReLU(0.2)]
+        layers += [linear, nn.SiLU() if smooth else nn.LeakyReLU(0.2)]
     return nn.Sequential(*layers[:-1])
 
 # %% ../../nbs/nets/mappings.ipynb #9a3088e8

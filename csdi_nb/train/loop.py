@@ -7,6 +7,7 @@ __all__ = ['train']
 
 # %% ../../nbs/train/loop.ipynb #a46334c8
 import math
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -105,9 +106,10 @@ class _Run:
 
     @torch.no_grad()
     def save_samples(self, path: Path) -> None:
+        if (grid := self.method.preview(self.averaged)) is None:
+            return
         from torchvision.utils import save_image
 
-        grid = self.method.preview(self.averaged)
         path.parent.mkdir(exist_ok=True)
         save_image(
             grid.flatten(0, 1)[:, : 3 if grid.shape[2] >= 3 else 1] / 2 + 0.5, path, nrow=grid.shape[1]
@@ -153,4 +155,5 @@ def train(
         raise
     finally:
         bar.close()
+        sys.stderr.flush()  # a kernel would hold back the bar's last newline
     return latest

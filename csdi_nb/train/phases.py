@@ -76,8 +76,8 @@ class Method(Protocol):
     def batch(self, data: Data, step: int, rng: torch.Generator) -> Any:
         "What this step's phases share. All the step's randomness must come from `rng`."
 
-    def preview(self, product: Any) -> Tensor:
-        "Samples from fixed codes, of shape (rows, columns, C, H, W)."
+    def preview(self, product: Any) -> Tensor | None:
+        "Samples from fixed codes, of shape (rows, columns, C, H, W); None if they are not images."
 
 # %% ../../nbs/train/phases.ipynb #0df95f42
 def step_rng(seed: int, step: int, device: torch.device | str = "cpu") -> torch.Generator:
