@@ -114,7 +114,7 @@ class ContentStyleGan:
         noise = self.product.latents.noise(domains, rng, coupled=True)
         codes = self.product.latents.codes(noise, domains)
         decoder = partial(self.product.decoder, flat=True) if step <= s.warmup_steps else self.product.decoder
-        fading = 0.5 ** (step / s.warmup_steps) if s.warmup_steps else 0
+        fading = 0.5 ** (step / (2 * s.warmup_steps)) if s.warmup_steps else 0
         real, fake = (
             blur(jitter_colours(x, s.colour_jitter, rng), fading, rng)
             for x in (data.draw(domains, rng).to(rng.device), decoder(*codes))

@@ -23,9 +23,7 @@ class GanSettings(TrainSettings):
     "The settings of the content-style GAN."
 
     backbone: Literal["palette", "dcgan", "mlp"]
-    width: (
-        Count  # filters in the generator's last stage, or a quarter of an MLP's units; others scale with it
-    )
+    width: Count  # filters in the generator's last stage, or a quarter of an MLP's units
     content_dim: Count
     style_dim: Count
     coupling: Coupling  # how style depends on content
@@ -36,7 +34,7 @@ class GanSettings(TrainSettings):
     beta1: Annotated[float, Range(0, 0.9999)]
     beta2: Annotated[float, Range(0, 0.9999)]
     colour_jitter: Weight  # of the images that the discriminator sees
-    warmup_steps: Annotated[int, Range(0)]  # with a linear MLP decoder; also the half-life of a blur
+    warmup_steps: Annotated[int, Range(0)]  # with a linear MLP decoder; a blur halves in twice as many
     r1_weight: Weight
     r1_every: Count
     r1_on: Literal["logit", "probability"]
@@ -151,11 +149,12 @@ _QUICK_TABLE = replace(
     _QUICK,
     **_TABLE,
     style_dim=2,
-    steps=1500,
+    steps=2500,
     batch_size=128,
     average_half_life=100,
+    learning_rate=4e-3,
     colour_jitter=0,
-    warmup_steps=300,
+    warmup_steps=350,
     r1_weight=0.5,
     r1_every=2,
     orth_weight=2,

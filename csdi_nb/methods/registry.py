@@ -27,11 +27,12 @@ _METHODS: dict[str, dict[str, Any]] = {
 
 def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettings:
     "The settings that a preset gives a method, for observations of `shape`."
-    changes, presets = (
-        _METHODS[choose("method", method, _METHODS)],
-        TABLE_PRESETS if len(shape) == 1 else IMAGE_PRESETS,
-    )
-    return replace(presets[choose("preset", preset, presets)], **changes)
+    changes = _METHODS[choose("method", method, _METHODS)]
+    presets = TABLE_PRESETS if len(shape) == 1 else IMAGE_PRESETS
+    settings = replace(presets[choose("preset", preset, presets)], **changes)
+    if settings.backbone == "mlp" and preset != "paper" and not settings.orth_weight:
+        return replace(settings, learning_rate=settings.learning_rate / 4)
+    return settings
 
 
 def build(checkpoint: Checkpoint) -> ContentStyleGan:
