@@ -42,7 +42,8 @@ def fit(
     """
     if not isinstance(data, Data):
         raise TypeError(
-            f"data must come from csdi_nb.data, such as Data(tensors) or table(frame, domain), not {type(data).__name__}."
+            "data must come from csdi_nb.data, such as Data(tensors) or table(frame, domain), "
+            f"not {type(data).__name__}."
         )
     folder, device = None if run is None else as_path("run", run), pick_device(device)
     progress = conform("progress", progress, bool)

@@ -14,7 +14,8 @@ from typing import Any
 from .checks import choose, conform, conform_all
 
 # %% ../nbs/parameters.ipynb #a5f668fb
-_TYPES = {"str": str, "int": int, "float": float, "bool": bool, "dict": dict, "list[int]": list[int]}
+_TYPES: dict[str, Any] = {kind.__name__: kind for kind in (str, int, float, bool, dict)}
+_TYPES |= {"list[int]": list[int], "list[float]": list[float]}
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def parse(name: str, text: str, parameters: Mapping[str, Parameter]) -> Any:
         value = ast.literal_eval(_Words().visit(ast.parse(text.strip(), mode="eval")))
     except (SyntaxError, TypeError, ValueError):
         value = text
-    return conform(name, [value] if kind == "list[int]" and isinstance(value, int) else value, _TYPES[kind])
+    if kind.startswith("list") and isinstance(value, int | float):
+        value = [value]
+    return conform(name, value, _TYPES[kind])
 
 # %% ../nbs/parameters.ipynb #bdd793db
 def check_parameters(namespace: Mapping[str, Any]) -> None:

@@ -56,7 +56,7 @@ def _record(model: Model, scores: pd.DataFrame) -> dict[str, Any]:
 def run_cases(
     cases: Mapping[Any, Case], levels: Sequence[str], seeds: Sequence[int], preset: str, device: str
 ) -> pd.DataFrame:
-    "Train or reuse each case with each seed. A row for each run, indexed by the case's key (`levels`) and seed."
+    "Train or reuse each case with each seed. Rows are runs, indexed by the case's key (`levels`) and seed."
     if not cases or not seeds:
         raise ValueError(f"There is nothing to run: give at least one seed and one value of {levels[0]}.")
     records = {}
