@@ -17,7 +17,9 @@ from .checks import choose
 def folder(kind: Literal["data", "runs", "figures", "weights"]) -> Path:
     "The folder for one kind of file. It may not exist yet."
     for root in (Path.cwd(), *Path.cwd().parents):
-        ini = ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+        ini = ConfigParser(
+            interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes="#;"
+        )
         ini.read(root / "settings.ini", encoding="utf-8-sig")
         sections = [section for section in ini.sections() if section.strip().lower() == "csdi_nb"]
         if sections:
