@@ -68,6 +68,12 @@ def _generation_scores(
         yield f"effective_{truth.content}s", domain, effective_number(contents), n, "coupled samples; judge"
         yield "judge_confidence", domain, confidence.mean().item(), n, "coupled samples; mean top probability"
 
+# %% ../nbs/evaluation.ipynb #064808b3
+def _content_ambiguity(model: Model, x: pd.DataFrame) -> float:
+    content = torch.stack([model.encode(x, domain).content for domain in model.domains]).double()
+    total = content.flatten(0, 1).var(0, correction=0).sum()
+    return float(content.var(0, correction=0).sum(1).mean() / total) if total else 0.0
+
 # %% ../nbs/evaluation.ipynb #848bb509
 def _real_scores(
     model: Model, real: Data, split: str, judge: Judge | None, n: int, rng: torch.Generator
@@ -92,6 +98,9 @@ def _real_scores(
                 size,
                 f"{split} rows; {n} coupled samples",
             )
+    if kind == "rows":
+        some = pd.concat([part[: -(-200 // len(x))] for part in x.values()])
+        yield "content_ambiguity", "all", _content_ambiguity(model, some), len(some), protocol
     if isinstance(truth := real.truth, BlockTruth):
         yield from block_scores(deepcopy(model.decoder).cpu(), codes, truth, rows, protocol)
     if judge is None or not isinstance(truth, ClassTruth):

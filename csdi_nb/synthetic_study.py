@@ -13,7 +13,6 @@ from itertools import product
 from typing import Any
 
 import pandas as pd
-import torch
 from tqdm import tqdm
 
 from .data.synthetic import synthetic
@@ -38,19 +37,11 @@ class Case:
         return "-".join([self.method, *(f"{k}={v}" for k, v in sorted(changes.items()))])
 
 # %% ../nbs/synthetic_study.ipynb #3ff7a6cc
-def _style_separation(styles: torch.Tensor) -> float:
-    "For styles of shape (domains, samples, dimensions). No affine change of the code alters it."
-    means = styles.double().mean(1)
-    within, between = (styles - means[:, None]).flatten(0, 1).T.cov(), means.T.cov(correction=0)
-    return float((torch.linalg.pinv(torch.atleast_2d(within)) @ torch.atleast_2d(between)).diagonal().mean())
-
-
 def _record(model: Model, scores: pd.DataFrame) -> dict[str, Any]:
     scoped = scores.domain.isin(["pooled", "within"])
     names = scores.metric.where(~scoped, scores.metric + "_" + scores.domain)
-    styles = torch.stack([model.sample_codes(2000, domain).style for domain in model.domains])
     means = {str(name): value for name, value in scores.value.groupby(names).mean().items()}
-    return means | {"style_separation": _style_separation(styles), "steps": model.step, **model.cost}
+    return means | {"steps": model.step, **model.cost}
 
 
 def run_cases(
