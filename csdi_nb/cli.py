@@ -71,6 +71,7 @@ def _run(name: str, pairs: Sequence[Sequence[str]], output: Path | None) -> None
             stdout_file=sys.stdout,
             stderr_file=sys.stderr,
             coalesce_streams=True,
+            extra_arguments=["--log-level=CRITICAL"],  # or the kernel may log its own shutdown as an error
             config=Config(KernelManager={"transport_encryption": "auto"}),  # the kernel warns without it
         )
     except papermill.PapermillExecutionError as error:

@@ -72,7 +72,12 @@ def test_resuming_with_another_table_names_the_difference(plants, tmp_path):
 def test_evaluate_scores_held_out_rows(plants):
     data = cs.data.table(plants, "site", held_out=0.25)
     scores = cs.evaluate(cs.fit(data, preset="smoke", progress=False), data, n=50)
-    assert set(scores.metric) == {"energy_distance", "orthogonality", "reconstruction_mse"}
+    assert set(scores.metric) == {
+        "content_ambiguity",
+        "energy_distance",
+        "orthogonality",
+        "reconstruction_mse",
+    }
     real = scores[scores.metric == "reconstruction_mse"]
     assert real.protocol.str.startswith("held-out rows").all() and scores.value.notna().all()
     assert real.n.tolist() == [len(data.held_out.observations(d)) for d in data.domains]
