@@ -8,7 +8,7 @@ demo: $(INSTALLED)  ## Train on two-domain MNIST, then draw and score the model
 	$(BIN)/csdi run mnist -p preset quick
 
 test: lint  ## Everything that CI checks
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 install: $(INSTALLED)
 

@@ -163,7 +163,7 @@ def test_a_damaged_checkpoint_is_not_overwritten(data, run):
         ({"seed": -1}, "seed must be from 0"),
         ({"device": "gpu"}, "Valid choices: auto, cpu"),
         ({"estimator": "Paper"}, "Did you mean 'paper'"),
-        ({"shared_dim": 50}, "shared_dim must be from 0 to"),
+        ({"coupling": "shared", "shared_dim": 50}, "shared_dim must be from 0 to"),
         ({"progress": "no"}, "progress must be of type bool"),
         ({"run": 5}, "run must be a path"),
     ],
