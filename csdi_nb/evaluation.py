@@ -6,24 +6,29 @@
 __all__ = ['evaluate']
 
 # %% ../nbs/evaluation.ipynb #f01ae910
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
+from copy import copy, deepcopy
 from functools import lru_cache
-from itertools import permutations
+from itertools import permutations, product
+from pathlib import Path
 
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from .block_scores import Row, block_scores
 from .checks import Count, Seed, conform
 from .data.domains import BlockTruth, ClassTruth, Data
+from .folders import as_path, folder
 from .jacobian.diagnostics import diagnose
 from .methods.latents import Pair
 from .metrics.classes import agreement, effective_number
 from .metrics.distance import energy_distance
 from .metrics.judge import Judge
+from .metrics.recovery import ridge_r2
 from .model import Model
+from .pretrained_scores import load_networks, pretrained_scores
 
 # %% ../nbs/evaluation.ipynb #7bbc9b3b
 def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:
@@ -53,7 +58,7 @@ def _generation_scores(
 
         redrawn = model.decode(model.sample_codes(n, domain, _seed(rng)).content, style)
         kept = agreement(styles, truth.read_style(redrawn, domain))
-        yield f"{truth.style}_kept", domain, kept, n, "coupled samples; content redrawn independently"
+        yield f"{truth.style}_kept", domain, kept, n, "coupled samples; content redrawn independently; pixels"
         for other in (d for d in model.domains if d != domain):
             moved = model.decode(content, model.sample_codes(n, other, _seed(rng)).style)
             kept = agreement(contents, judge.read(moved)[0])
@@ -64,9 +69,15 @@ def _generation_scores(
                 n,
                 "coupled samples; independent style; judge",
             )
-        yield f"effective_{truth.style}s", domain, effective_number(styles), n, "coupled samples"
+        yield f"effective_{truth.style}s", domain, effective_number(styles), n, "coupled samples; pixels"
         yield f"effective_{truth.content}s", domain, effective_number(contents), n, "coupled samples; judge"
-        yield "judge_confidence", domain, confidence.mean().item(), n, "coupled samples; mean top probability"
+        yield (
+            "judge_confidence",
+            domain,
+            confidence.mean().item(),
+            n,
+            "coupled samples; judge's mean top probability",
+        )
 
 # %% ../nbs/evaluation.ipynb #064808b3
 def _content_ambiguity(model: Model, x: pd.DataFrame) -> float:
@@ -75,6 +86,19 @@ def _content_ambiguity(model: Model, x: pd.DataFrame) -> float:
     return float(content.var(0, correction=0).sum(1).mean() / total) if total else 0.0
 
 # %% ../nbs/evaluation.ipynb #848bb509
+def _r2_scores(
+    truth: ClassTruth, domain: str, codes: Pair, contents: Tensor, styles: Tensor, protocol: str
+) -> Iterator[Row]:
+    if len(contents) < 10:
+        return
+    factors = {
+        truth.content: one_hot(contents),
+        truth.style: one_hot(styles) if truth.style_values is None else truth.style_values[styles],
+    }
+    for (factor, y), (code, x) in product(factors.items(), codes._asdict().items()):
+        yield f"r2_{factor}_from_{code}", domain, ridge_r2(x, y), len(y), f"{protocol}; ridge, five folds"
+
+
 def _real_scores(
     model: Model, real: Data, split: str, judge: Judge | None, n: int, rng: torch.Generator
 ) -> Iterator[Row]:
@@ -118,6 +142,7 @@ def _real_scores(
         taken = agreement(truth.read_style(y, target), styles[target][references])
         yield f"translated_{truth.style}", pair, taken, size, f"{protocol}; reference styles"
     for d in model.domains:
+        yield from _r2_scores(truth, d, codes[d], contents[d], styles[d], protocol)
         (read, confidence), size, images = judge.read(x[d]), len(x[d]), f"{split} images"
         yield f"real_{truth.content}_accuracy", d, agreement(read, contents[d]), size, f"{images}; judge"
         yield f"real_{truth.style}_accuracy", d, agreement(truth.read_style(x[d], d), styles[d]), size, images
@@ -132,12 +157,22 @@ def _orthogonality_scores(model: Model, n: int, rng: torch.Generator) -> Iterato
 
 
 def evaluate(
-    model: Model, data: Data, *, n: int = 2000, seed: int = 0, judge_steps: int = 1500
+    model: Model,
+    data: Data,
+    *,
+    n: int = 2000,
+    seed: int = 0,
+    judge_steps: int = 1500,
+    pretrained: Sequence[str] = (),
+    weights: str | Path | None = None,
+    invert: bool = True,
 ) -> pd.DataFrame:
     """Scores with the columns metric, domain, value, n and protocol.
 
     Each domain contributes `n` generated observations and at most `n` real ones, held out if it has any.
     Where `data` knows its classes, a judge is first trained on its real images for `judge_steps` steps.
+    `pretrained` adds any of "lpips", "frechet" and "fid", whose networks are in the folder `weights` or are
+    downloaded. `invert=False` leaves out the scores of real observations, which take most of the time.
     """
     if not isinstance(model, Model) or not isinstance(data, Data):
         raise TypeError(
@@ -148,15 +183,23 @@ def evaluate(
             f"The model has domains {', '.join(model.domains)} and {model.space}, unlike {data}."
         )
     n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
-    rng = torch.Generator().manual_seed(conform("seed", seed, Seed))
+    seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
+    rng = torch.Generator().manual_seed(seed)
+    if weights is not None:
+        model = copy(model)
+        model.weights = weights
+    place = folder("weights") if model.weights is None else as_path("weights", model.weights)
+    networks = load_networks(pretrained, place, model.shape)
 
-    judge, rows = None, list[Row]()
+    judge, rows = None, list(pretrained_scores(model, data, networks, n, seed))
     if isinstance(data.truth, ClassTruth):
         judge = _judge(data, data.truth, judge_steps)
         rows += _generation_scores(model, data.truth, judge, n, rng)
-    rows += _real_scores(
-        model, data.held_out or data, "held-out" if data.held_out else "training", judge, n, rng
-    )
-    rows += _orthogonality_scores(model, min(n, 64), rng)
+    if invert:
+        split = "held-out" if data.held_out else "training"
+        rows += _real_scores(model, data.held_out or data, split, judge, n, rng)
+    latents = model.settings.content_dim + model.settings.style_dim  # each costs a pass for each sample
+    rows += _orthogonality_scores(model, min(n, 64, max(8, 1280 // latents)), rng)
     table = pd.DataFrame(rows, columns=["metric", "domain", "value", "n", "protocol"])
+    table["protocol"] += f"; {model.checkpoint_id}"
     return table.sort_values("metric", kind="stable", ignore_index=True)

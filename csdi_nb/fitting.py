@@ -16,6 +16,7 @@ import torch
 from .checks import Seed, conform, conform_all
 from .data.domains import Data
 from .folders import as_path
+from .methods.gan_settings import with_changes
 from .methods.registry import build, preset_settings
 from .model import Model
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
@@ -37,7 +38,8 @@ def fit(
 ) -> Model:
     """Train a model on `data`, or resume the one in the folder `run`.
 
-    A new run defaults to `method="csdi"`, `preset="quick"` and `seed=0`; `settings` override the preset's.
+    A new run defaults to `method="csdi"`, `preset="quick"` and `seed=0`; `settings` override the preset's,
+    and another `estimator` brings its own interval and sub-batch.
     A resumed run defaults to what it stored; more `steps` extend it. Without `run`, nothing is written.
     """
     if not isinstance(data, Data):
@@ -62,9 +64,11 @@ def fit(
     defaults = preset_settings(start.method, start.preset, data.shape)
     settings = conform_all("setting", settings, defaults.annotations())
     if stored:
+        # A run from before a setting existed has that setting's default.
+        stored = replace(stored, settings=vars(type(defaults)(**stored.settings)))
         start = resume(stored, identity, settings, defaults.adjustable)
     else:
-        start = replace(start, settings=vars(defaults) | settings)
+        start = replace(start, settings=vars(with_changes(defaults, settings)))
     trainee = build(start)
 
     if start.step < trainee.settings.steps:

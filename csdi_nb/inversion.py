@@ -39,15 +39,18 @@ def _descend(
     spaces: list[_Coordinates],
     start: Tensor,
     steps: int,
+    race: float,
 ) -> list[Tensor]:
     "Codes for `x`, from the best of the searches that begin at the bank's rows `start` (images, starts)."
     target = features(x).repeat_interleave(start.shape[1], dim=0)
     z = [space.of_sample[start.flatten()].requires_grad_() for space in spaces]
+    running = torch.arange(start.numel(), device=x.device)
 
     def loss() -> Tensor:
-        images = g(*(space.code(part) for space, part in zip(spaces, z, strict=True)))
+        parts = [part[running] for part in z]
+        images = g(*(space.code(part) for space, part in zip(spaces, parts, strict=True)))
         divergence = (features(images) - target).square().sum(1)
-        return (divergence + 1e-8).log() + _PULL * torch.cat(z, dim=1).square().sum(1)
+        return (divergence + 1e-8).log() + _PULL * torch.cat(parts, dim=1).square().sum(1)
 
     optimiser = torch.optim.Adam(z, betas=(0.8, 0.9))
     for step in range(steps):
@@ -56,13 +59,21 @@ def _descend(
         with torch.enable_grad():
             loss().sum().backward(inputs=z)
         optimiser.step()
-    best = loss().view_as(start).argmin(1) + start.shape[1] * torch.arange(len(x), device=x.device)
-    return [space.code(part[best]) for space, part in zip(spaces, z, strict=True)]
+        if step + 1 == math.ceil(race * steps):
+            running = loss().view_as(start).argmin(1) + running[:: start.shape[1]]
+            target = target[running]
+    return [space.code(part[running]) for space, part in zip(spaces, z, strict=True)]
 
 
 @torch.no_grad()
 def invert(
-    g: Decoder, x: Tensor, bank: Pair, features: Callable[[Tensor], Tensor], steps: int, batch_size: int
+    g: Decoder,
+    x: Tensor,
+    bank: Pair,
+    features: Callable[[Tensor], Tensor],
+    steps: int,
+    batch_size: int,
+    race: float = 1.0,
 ) -> Pair:
     "Codes with which `g` reproduces the images `x`, searched for near a `bank` of their domain's codes."
     spaces, device = [_Coordinates(codes) for codes in bank], bank.content.device
@@ -73,5 +84,5 @@ def invert(
         distances = torch.cat([torch.cdist(many.flatten(1), g(*codes).flatten(1)) for codes in chunks], dim=1)
         starts = distances.topk(_STARTS, largest=False).indices
         for images, start in zip(many.split(batch_size), starts.split(batch_size), strict=True):
-            found.append(_descend(g, features, images, spaces, start, steps))
+            found.append(_descend(g, features, images, spaces, start, steps, race))
     return Pair(*(torch.cat(parts) for parts in zip(*found, strict=True)))

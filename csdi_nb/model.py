@@ -9,6 +9,7 @@ __all__ = ['Model']
 import math
 from collections.abc import Callable
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, get_args
 
@@ -56,6 +57,7 @@ class Model:
         self.domains: tuple[str, ...] = tuple(checkpoint.data["domains"])
         self.shape: tuple[int, ...] = tuple(checkpoint.data["shape"])
         self.space = stored_space(checkpoint.data)
+        self.weights: str | Path | None = None  # the folder with VGG-16; by default that of settings.ini
         self._batch_size = min(4096, max(1, 3 * 2**16 // math.prod(self.shape)))
 
     def __repr__(self) -> str:
@@ -73,6 +75,12 @@ class Model:
         "The `seconds` that training took, the `peak_gb` of memory of its process, and its `hardware`."
         run = self._checkpoint
         return {"seconds": run.seconds, "peak_gb": run.peak_gb, "hardware": "; ".join(run.hardware)}
+
+    @cached_property
+    def checkpoint_id(self) -> str:
+        "The step, and a checksum of the weights that the model uses."
+        weights = b"".join(t.cpu().numpy().tobytes() for t in self._checkpoint.averaged.values())
+        return f"checkpoint {sha256(weights).hexdigest()[:8]} at step {self.step}"
 
     def save(self, run: str | Path) -> None:
         "Store the model in a new run folder, from which it can be loaded or trained further."
@@ -115,7 +123,9 @@ class Model:
         x = as_float(self.space.read("x", x))
         steps = conform("steps", steps, Count | None) or self.settings.inversion_steps
         bank = self._generator.latents.sample(4096, self._position(domain), _seeded(0), coupled=False)
-        content, style = invert(self.decoder, x, bank, self._features(divergence), steps, self._batch_size)
+        race = 1.0 if isinstance(self.space, Columns) else 0.2  # a table's searches cost little
+        features = self._features(divergence)
+        content, style = invert(self.decoder, x, bank, features, steps, self._batch_size, race)
         return Pair(content.cpu(), style.cpu())
 
     def translate(
@@ -164,4 +174,6 @@ class Model:
 
     @cached_property
     def _vgg(self) -> nn.Module:
-        return VggFeatures(folder("weights")).to(self.device)
+        return VggFeatures(
+            folder("weights") if self.weights is None else as_path("weights", self.weights)
+        ).to(self.device)

@@ -10,8 +10,17 @@ LAYERS = [
     {"jacobian", "nets", "data", "metrics"},
     {"train"},
     {"methods"},
-    {"inversion", "model", "fitting", "evaluation", "block_scores", "plots"},
-    {"cli", "parameters", "mnist_study", "synthetic_study", "synthetic_plots"},
+    {"inversion", "model", "fitting", "evaluation", "block_scores", "pretrained_scores", "plots"},
+    {
+        "cli",
+        "parameters",
+        "mnist_study",
+        "mnist_cases",
+        "study_plots",
+        "benchmark",
+        "synthetic_study",
+        "synthetic_plots",
+    },
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 STRANGERS = LAYERS[1]  # parts that know nothing of each other
@@ -31,7 +40,11 @@ def imports(root):
 
 
 def test_imports_point_down(root):
-    edges = {(part, name.split(".")[1]) for part, name in imports(root) if name.startswith("csdi_nb")}
+    edges = {
+        (part, name.split(".")[1])
+        for part, name in imports(root)
+        if name.startswith("csdi_nb") and "__" not in name
+    }
     assert ("methods", "train") in edges
     assert {part for part, _ in imports(root)} == set(LEVEL), "Give each new part a layer."
     for part, imported in edges:

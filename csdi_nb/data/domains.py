@@ -28,6 +28,7 @@ class ClassTruth:
     content: str  # the column of content classes, numbered from 0
     style: str  # the column of style classes, numbered from 0
     read_style: Callable[[Tensor, str], Tensor]  # the style classes of any images of the named domain
+    style_values: Tensor | None = None  # a row of numbers for each style class, such as its RGB; else one-hot
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,18 +34,24 @@ def compare_estimators(
     exact_value, exact_gradient, _ = draw("exact", None)
 
     def record(estimator: Estimator, k: int | None, repeats: int) -> dict[str, Any]:
-        values, gradients, seconds = zip(*(draw(estimator, k) for _ in range(repeats)), strict=True)
-        stacked, mean = torch.stack(gradients), sum(values) / repeats
+        mean, error, mean_gradient, seconds = 0.0, 0.0, torch.zeros_like(exact_gradient), []
+        for value, gradient, took in (draw(estimator, k) for _ in range(repeats)):
+            mean += value / repeats
+            error += (
+                float((gradient - exact_gradient).square().sum() / exact_gradient.square().sum()) / repeats
+            )
+            mean_gradient += gradient / repeats
+            seconds.append(took)
         return {
             "estimator": estimator,
             "probes": k,
             "value": mean,
             "bias": mean - exact_value,
-            "gradient_error": float(
-                (stacked - exact_gradient).square().sum(1).mean() / exact_gradient.square().sum()
-            ),
-            "cosine": float(torch.cosine_similarity(stacked.mean(0), exact_gradient, dim=0, eps=0)),
+            "gradient_error": error,
+            "cosine": float(torch.cosine_similarity(mean_gradient, exact_gradient, dim=0, eps=0)),
             "milliseconds": 1000 * median(seconds),
+            "size": float(mean_gradient.norm() / exact_gradient.norm()),
+            "error_at_one_second": error * median(seconds),
         }
 
     sampled: tuple[Estimator, ...] = ("paper", "forward")

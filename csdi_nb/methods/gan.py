@@ -92,7 +92,11 @@ class ContentStyleGan:
         if s.backbone == "mlp":
             latents.start_as_identity()
         self.product = ContentStyleGenerator(latents, generator(shape, s.content_dim, s.style_dim, s.width))
-        self.discriminator = discriminator(shape, domains, s.width)
+        self.discriminator = (
+            PlainDiscriminator(shape, domains, 2 * s.width)  # as many first filters as the DCGAN's own
+            if s.plain_discriminator
+            else discriminator(shape, domains, s.width)
+        )
         self.networks = nn.ModuleDict({"generator": self.product, "discriminator": self.discriminator})
         self.networks.to(memory_format=torch.channels_last)
 

@@ -10,9 +10,25 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu
+from torch.nn.functional import conv_transpose2d, leaky_relu
 
 # %% ../../nbs/nets/dcgan.ipynb #e83a9958
+class _UpConv(nn.Conv2d):
+    "Nearest-neighbour doubling and a 3×3 convolution, in one pass."
+
+    taps: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 3, padding=1)
+        taps = torch.tensor([[0.0, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 0]])
+        self.register_buffer("taps", torch.kron(taps, taps), persistent=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        kernel = self.taps @ self.weight.permute(1, 2, 3, 0).flatten(1, 2)  # (inputs, 4 × 4, outputs)
+        kernel = kernel.unflatten(1, (4, 4)).permute(0, 3, 1, 2)  # stored channels-last
+        return conv_transpose2d(input, kernel, self.bias, stride=2, padding=1)
+
+# %% ../../nbs/nets/dcgan.ipynb #ed77d63b
 class DcganGenerator(nn.Module):
     "Table 3: a linear layer to 2×2, then stages of upsampling, convolution, BatchNorm and leaky ReLU."
 
@@ -27,8 +43,8 @@ class DcganGenerator(nn.Module):
         ]
         for stage in range(size.bit_length() - 2):
             inputs, filters = filters, width * (4, 4, 2, 1)[min(stage, 3)]
-            layers += [nn.Upsample(scale_factor=2), nn.Conv2d(inputs, filters, 3, padding=1)]
-            layers += [nn.BatchNorm2d(filters), nn.LeakyReLU(0.2)]
+            layers += [nn.Identity(), _UpConv(inputs, filters)]  # checkpoints number four layers a stage
+            layers += [nn.BatchNorm2d(filters), nn.LeakyReLU(0.2, inplace=True)]
         self.layers = nn.Sequential(*layers, nn.Conv2d(filters, channels, 3, padding=1), nn.Tanh())
 
     def forward(self, content: Tensor, style: Tensor) -> Tensor:
@@ -51,9 +67,9 @@ class DcganDiscriminator(nn.Module):
     def forward(self, images: Tensor, domains: Tensor, rng: torch.Generator) -> Tensor:
         h = torch.cat([images, self.label(domains).view_as(images[:, :1])], dim=1)
         for convolution, norm in zip(self.convolutions, self.norms, strict=True):
-            h = leaky_relu(convolution(h), 0.2)
+            h = leaky_relu(convolution(h), 0.2, inplace=True)
             if self.training:
-                h = h * h.new_empty(*h.shape[:2], 1, 1).bernoulli_(0.75, generator=rng) / 0.75
+                h = h * h.new_empty(*h.shape[:2], 1, 1).bernoulli_(0.75, generator=rng).div_(0.75)
             h = norm(h)
         logits: Tensor = self.head(h.flatten(1))
         return logits[:, 0]

@@ -1,0 +1,87 @@
+"""Estimator schedules through `fit`, and pretrained scores through `evaluate`."""
+
+from unittest.mock import Mock
+
+import pytest
+import torch
+from torchvision.models import alexnet, resnet18
+
+import csdi_nb as cs
+from csdi_nb.mnist_cases import Case, Study
+from csdi_nb.mnist_study import preset_run, run_folder
+from csdi_nb.nets.embeddings import ResnetFeatures
+from csdi_nb.pretrained_scores import _embed
+
+
+def fit(data, **options):
+    return cs.fit(data, preset="smoke", device="cpu", progress=False, **{"steps": 4} | options)
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("torch.hub.download_url_to_file", Mock(side_effect=OSError))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=OSError))
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    """Stand-in files. They test the path from a folder to a score, and their scores mean nothing."""
+    folder = tmp_path_factory.mktemp("weights")
+    torch.manual_seed(0)
+    torch.save(alexnet().features.state_dict(prefix="features."), folder / "alexnet.pth")
+    torch.save(resnet18().state_dict(), folder / "resnet18.pth")
+    return folder
+
+
+def test_an_estimator_brings_its_schedule_to_new_runs_only(data, tmp_path):
+    assert fit(data, estimator="paper").history.orthogonality.count() == 4
+    fit(data, estimator="paper", orth_every=4, orth_batch=2, run=tmp_path)
+    resumed = fit(data, estimator="paper", run=tmp_path, steps=8)
+    assert (resumed.history.orthogonality.count(), resumed.settings.orth_batch) == (2, 2)
+
+
+def test_a_run_from_before_a_setting_existed_has_its_default(data, tmp_path):
+    fit(data, run=tmp_path)
+    stored = torch.load(tmp_path / "checkpoint.pt")
+    del stored["settings"]["plain_discriminator"]
+    torch.save(stored, tmp_path / "checkpoint.pt")
+    assert fit(data, run=tmp_path, steps=5, plain_discriminator=False).step == 5
+
+
+def test_pretrained_scores_say_where_they_came_from(weights, offline):
+    rng = torch.Generator().manual_seed(0)
+    data = cs.data.Data({name: torch.rand(12, 3, 32, 32, generator=rng) for name in "ab"})
+    model = fit(data)
+    plain = cs.evaluate(model, data, n=6)
+    scores = cs.evaluate(model, data, n=6, pretrained=["lpips", "frechet"], weights=weights)
+    added = scores[~scores.metric.isin(plain.metric)]
+    assert scores.drop(added.index).reset_index(drop=True).equals(plain) and model.weights is None
+    assert added.metric.nunique() == 7 and not added.metric.str.contains("fid").any()
+    assert (added.n == 6).all() and (added.value >= 0).all()
+    assert added.protocol.str.contains(r"\.pth, sha256 \w{8}\); .*; checkpoint \w{8} at step 4$").all()
+
+    network, x = ResnetFeatures(weights), data.observations("a")
+    torch.testing.assert_close(
+        _embed(network, x, "cpu", 5), _embed(network, x, "cpu", 12), atol=1e-4, rtol=1e-4
+    )
+
+
+def test_images_too_small_for_lpips_are_refused(data, weights):
+    with pytest.raises(ValueError, match="31 pixels or more"):
+        cs.evaluate(fit(data), data, pretrained=["lpips"], weights=weights)
+
+
+def test_missing_weights_stop_a_study_before_it_trains(offline, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"(?s)alexnet-owt.*resnet18.*inception-2015"):
+        Study("paper", [0], "cpu", {}, "auto", "")
+    study = Study("smoke", [0], "cpu", {"divergence": "vgg16"}, "none", "elsewhere")
+    with pytest.raises(FileNotFoundError, match=r"vgg16-397923af\.pth in elsewhere"):
+        study.scores({("csdi",): Case()}, ["method"], invert=True)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_run_with_other_settings_does_not_pass_for_the_presets(data, offline):
+    fit(data, run=run_folder("smoke", 0), eps=0.1)
+    with pytest.raises(ValueError, match=r"eps was 0\.1"):
+        preset_run(data, "smoke", 0, "cpu")
