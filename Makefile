@@ -1,8 +1,9 @@
 PYTHON ?= python3
+PRESET ?= quick
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lab export lint notebooks figures
+.PHONY: demo test install lab export lint notebooks figures reproduce
 
 demo: $(INSTALLED)  ## Train on two-domain MNIST, then draw and score the model
 	$(BIN)/csdi run mnist -p preset quick
@@ -28,6 +29,12 @@ lint: $(INSTALLED)
 notebooks: export  ## Refresh the saved outputs of the library and theory notebooks
 	$(BIN)/nbdev-test --save --n-workers 0
 	$(BIN)/nbdev-clean
+
+reproduce: $(INSTALLED)  ## Regenerate every MNIST figure and table of the CSDI paper; PRESET=paper needs a GPU
+	for name in dataset comparison sensitivity dependence convergence inversion_speed; do \
+		$(BIN)/csdi run $$name -p preset $(PRESET) || exit; \
+	done
+	$(BIN)/csdi run benchmark $(if $(filter smoke,$(PRESET)),-p preset smoke)
 
 figures: $(INSTALLED)  ## Rerun every experiment, keeping its outputs in nbs/experiments
 	for notebook in nbs/experiments/*.ipynb; do \

@@ -143,6 +143,7 @@ def inversion_cost(
     "The speed and the squared error of inverting the images `x`, and their reconstructions."
     bank = Pair(*(code.to(model.device) for code in model.sample_codes(4096, domain, coupled=False)))
     steps, found = model.settings.inversion_steps, list[Pair]()
+    invert(model.decoder, x[:1], Pair(*(code[:8] for code in bank)), features, 1, 64)  # pays for starting up
     seconds = timed(
         lambda: found.append(invert(model.decoder, x, bank, features, steps, 64, race)), model.device
     )

@@ -20,7 +20,6 @@ from torch.nn.functional import one_hot
 from .block_scores import Row, block_scores
 from .checks import Count, Seed, conform
 from .data.domains import BlockTruth, ClassTruth, Data
-from .folders import as_path, folder
 from .jacobian.diagnostics import diagnose
 from .methods.latents import Pair
 from .metrics.classes import agreement, effective_number
@@ -32,7 +31,7 @@ from .pretrained_scores import load_networks, pretrained_scores
 
 # %% ../nbs/evaluation.ipynb #7bbc9b3b
 def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:
-    return torch.tensor(truth.factors[domain][factor].to_numpy())
+    return torch.tensor(truth.factors[domain][factor].to_numpy()).long()
 
 
 @lru_cache(maxsize=1)
@@ -105,9 +104,7 @@ def _real_scores(
     rows = {d: torch.randperm(len(real.factors(d)), generator=rng)[:n] for d in model.domains}
     x, codes = {d: real.observations(d, rows[d]) for d in model.domains}, dict[str, Pair]()
     kind = "images" if len(model.shape) == 3 else "rows"
-    protocol = (
-        f"{split} {kind}; inversion by {model.settings.divergence}, {model.settings.inversion_steps} steps"
-    )
+    protocol = f"{split} {kind}; {model.describe_inversion()}"
     for d in model.domains:
         codes[d] = model.encode(x[d], d)
         seen, size = model.space.read("data", x[d]), len(x[d])
@@ -166,11 +163,13 @@ def evaluate(
     pretrained: Sequence[str] = (),
     weights: str | Path | None = None,
     invert: bool = True,
+    judge_data: Data | None = None,
 ) -> pd.DataFrame:
     """Scores with the columns metric, domain, value, n and protocol.
 
     Each domain contributes `n` generated observations and at most `n` real ones, held out if it has any.
-    Where `data` knows its classes, a judge is first trained on its real images for `judge_steps` steps.
+    Where `data` knows its classes, a judge is first trained for `judge_steps` steps on its real images, or on
+    those of `judge_data`: where content and style are strongly dependent, a judge may learn to read the style.
     `pretrained` adds any of "lpips", "frechet" and "fid", whose networks are in the folder `weights` or are
     downloaded. `invert=False` leaves out the scores of real observations, which take most of the time.
     """
@@ -182,18 +181,24 @@ def evaluate(
         raise ValueError(
             f"The model has domains {', '.join(model.domains)} and {model.space}, unlike {data}."
         )
+    judge_data = data if judge_data is None else judge_data
+    if judge_data is not data and not (
+        isinstance(judge_data, Data)
+        and isinstance(judge_data.truth, ClassTruth)
+        and judge_data.shape == data.shape
+    ):
+        raise ValueError("judge_data must be a Data that knows its classes, with images of the same shape.")
     n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
     seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
     rng = torch.Generator().manual_seed(seed)
     if weights is not None:
         model = copy(model)
         model.weights = weights
-    place = folder("weights") if model.weights is None else as_path("weights", model.weights)
-    networks = load_networks(pretrained, place, model.shape)
+    networks = load_networks(pretrained, model.weights_folder(), model.shape)
 
     judge, rows = None, list(pretrained_scores(model, data, networks, n, seed))
-    if isinstance(data.truth, ClassTruth):
-        judge = _judge(data, data.truth, judge_steps)
+    if isinstance(data.truth, ClassTruth) and isinstance(judge_data.truth, ClassTruth):
+        judge = _judge(judge_data, judge_data.truth, judge_steps)
         rows += _generation_scores(model, data.truth, judge, n, rng)
     if invert:
         split = "held-out" if data.held_out else "training"

@@ -76,6 +76,8 @@ def invert(
     race: float = 1.0,
 ) -> Pair:
     "Codes with which `g` reproduces the images `x`, searched for near a `bank` of their domain's codes."
+    if not 0 < race <= 1:
+        raise ValueError(f"race must be above 0 and at most 1, not {race}.")
     spaces, device = [_Coordinates(codes) for codes in bank], bank.content.device
     chunks = list(zip(bank.content.split(batch_size), bank.style.split(batch_size), strict=True))
     found = []

@@ -8,7 +8,7 @@ __all__ = ['Model']
 # %% ../nbs/model.ipynb #2063e97e
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, get_args
@@ -38,6 +38,11 @@ def _check_code(name: str, code: object, size: int) -> Tensor:
     if code.ndim != 2 or code.shape[1] != size or not len(code):
         raise ValueError(f"{name} must have shape (N, {size}) with N at least 1, not {tuple(code.shape)}.")
     return code.float()
+
+
+@lru_cache(maxsize=1)
+def _vgg(weights: Path, device: torch.device) -> VggFeatures:
+    return VggFeatures(weights).to(device)
 
 
 def _seeded(seed: int) -> torch.Generator:
@@ -170,10 +175,15 @@ class Model:
         )
         if name == "vgg16" and isinstance(self.space, Columns):
             raise ValueError("divergence='vgg16' is for images. For a table, 'pixels' is the squared error.")
-        return self._vgg if name == "vgg16" else nn.Flatten()
+        return _vgg(self.weights_folder(), self.device) if name == "vgg16" else nn.Flatten()
 
-    @cached_property
-    def _vgg(self) -> nn.Module:
-        return VggFeatures(
-            folder("weights") if self.weights is None else as_path("weights", self.weights)
-        ).to(self.device)
+    def weights_folder(self) -> Path:
+        "Where pretrained networks are looked for."
+        return folder("weights") if self.weights is None else as_path("weights", self.weights)
+
+    def describe_inversion(self) -> str:
+        "The features and the length of the search, for a score's protocol."
+        name: str = self.settings.divergence
+        if name == "vgg16":
+            name = _vgg(self.weights_folder(), self.device).label
+        return f"inversion by {name}, {self.settings.inversion_steps} steps"

@@ -7,8 +7,8 @@ __all__ = ['Network', 'load_networks', 'pretrained_scores']
 
 # %% ../nbs/pretrained_scores.ipynb #7011ee4c
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
@@ -62,9 +62,14 @@ def _diversity(model: Model, network: Network, domain: str, n: int, seed: int) -
     return "lpips_diversity", domain, torch.stack(distances).mean().item(), contents, protocol
 
 # %% ../nbs/pretrained_scores.ipynb #0c59a283
-@lru_cache(maxsize=8)
+_EMBEDDED: WeakKeyDictionary[Data, dict[object, Tensor]] = WeakKeyDictionary()  # kept for the next model
+
+
 def _real_features(data: Data, network: Network, domain: str, n: int, device: torch.device) -> Tensor:
-    return _embed(network, data.observations(domain, slice(2 * n)), device)
+    known, key = _EMBEDDED.setdefault(data, {}), (network.label, domain, n)
+    if key not in known:
+        known[key] = _embed(network, data.observations(domain, slice(2 * n)), device)
+    return known[key]
 
 
 def _match(

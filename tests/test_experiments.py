@@ -11,6 +11,25 @@ import csdi_nb as cs
 
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
+FEWER = {
+    "comparison": {"seeds": "[0, 1]"},
+    "convergence": {"seeds": "1", "stops": "2"},
+    "dependence": {"dependences": "[0.1, 1]", "excluded": "[3, 9]"},
+    "sensitivity": {
+        "inv_weights": "0",
+        "orth_weights": "10",
+        "probes": "2",
+        "epsilons": "0.1",
+        "rate_factors": "2",
+    },
+}
+STEPS = {
+    "benchmark": set(),
+    "dataset": set(),
+    "convergence": {4, 8, 16},
+    "dependence": {8},
+    "sensitivity": {5},
+}
 
 
 def call(program, *arguments, cwd):
@@ -19,12 +38,14 @@ def call(program, *arguments, cwd):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXPERIMENTS.glob("*.ipynb")))
 def test_experiment_writes_figures_and_tables(name, tmp_path):
-    result = call("csdi", "run", name, "-p", "preset", "smoke", cwd=tmp_path)
+    fewer = [word for pair in FEWER.get(name, {}).items() for word in ("-p", *pair)]
+    result = call("csdi", "run", name, "-p", "preset", "smoke", *fewer, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     figures = tmp_path / "figures" / name
     assert list(figures.glob("*/*.png")) and (tmp_path / "runs" / f"{name}.ipynb").exists()
     assert min(len(pd.read_csv(table)) for table in figures.glob("*/*.csv")) > 0
-    assert {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")} == {16}
+    steps = {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")}
+    assert steps == STEPS.get(name, {16})
 
 
 def test_parameters_reach_the_model_and_text_stays_text(tmp_path):
