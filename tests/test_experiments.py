@@ -14,7 +14,7 @@ EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
     "comparison": {"seeds": "[0, 1]"},
     "convergence": {"seeds": "1", "stops": "2"},
-    "dependence": {"dependences": "[0.1, 1]", "excluded": "[3, 9]"},
+    "dependence": {"seeds": "0", "dependences": "[0.1, 1]", "excluded": "[3, 9]"},
     "sensitivity": {
         "inv_weights": "0",
         "orth_weights": "10",
