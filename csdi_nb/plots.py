@@ -110,6 +110,7 @@ def runs(scores: pd.DataFrame, targets: Mapping[str, float]) -> Figure:
             table, x="variant", y=name, hue="seed", dodge=True, jitter=False, legend=ax is axes.flat[0], ax=ax
         )
         ax.set(title=name, xlabel="", ylabel="")
+        ax.tick_params("x", labelrotation=20)
         if name in targets:
             ax.axhline(targets[name], color="grey", linestyle="--")
     return figure
