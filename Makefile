@@ -30,8 +30,8 @@ notebooks: export  ## Refresh the saved outputs of the library and theory notebo
 	$(BIN)/nbdev-test --save --n-workers 0
 	$(BIN)/nbdev-clean
 
-reproduce: $(INSTALLED)  ## Regenerate every MNIST figure and table of the CSDI paper; PRESET=paper needs a GPU
-	for name in dataset comparison sensitivity dependence convergence inversion_speed; do \
+reproduce: $(INSTALLED)  ## Regenerate the MNIST study of the CSDI paper, and the CxVAE paper; PRESET=paper needs a GPU
+	for name in dataset comparison sensitivity dependence convergence inversion_speed schools conditional_shift teapots; do \
 		$(BIN)/csdi run $$name -p preset $(PRESET) || exit; \
 	done
 	$(BIN)/csdi run benchmark $(if $(filter smoke,$(PRESET)),-p preset smoke)

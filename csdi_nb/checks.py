@@ -17,12 +17,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 # %% ../nbs/checks.ipynb #8513e91c
 def choose(kind: str, name: object, choices: Iterable[str]) -> str:
     "Return `name` if it is one of `choices`; otherwise raise an error that lists them."
-    choices = list(choices)
+    choices = choices if isinstance(choices, Mapping) else list(choices)  # a dictionary is searched at once
     if isinstance(name, str) and name in choices:
         return str(name)
+    choices = list(choices)
+    shown = ", ".join(choices[:50]) + (f" and {len(choices) - 50:,} more" if len(choices) > 50 else "")
     near = get_close_matches(str(name).lower(), choices, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
-    raise ValueError(f"Unknown {kind} {name!r}.{hint} Valid choices: {', '.join(choices)}.")
+    raise ValueError(f"Unknown {kind} {name!r}.{hint} Valid choices: {shown}.")
 
 # %% ../nbs/checks.ipynb #47316b92
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@
 __all__ = ['evaluate']
 
 # %% ../nbs/evaluation.ipynb #f01ae910
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy, deepcopy
 from functools import lru_cache
 from itertools import permutations, product
@@ -20,6 +20,8 @@ from torch.nn.functional import one_hot
 from .block_scores import Row, block_scores
 from .checks import Count, Seed, conform
 from .data.domains import BlockTruth, ClassTruth, Data
+from .group_model import GroupModel
+from .group_scores import group_scores
 from .jacobian.diagnostics import diagnose
 from .methods.latents import Pair
 from .metrics.classes import agreement, effective_number
@@ -153,6 +155,12 @@ def _orthogonality_scores(model: Model, n: int, rng: torch.Generator) -> Iterato
         yield "orthogonality", domain, value, n, "coupled samples; Eq. 14, explicit Jacobians"
 
 
+def _table(rows: Iterable[Row], model: Model) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=["metric", "domain", "value", "n", "protocol"])
+    table["protocol"] += f"; {model.checkpoint_id}"
+    return table.sort_values("metric", kind="stable", ignore_index=True)
+
+
 def evaluate(
     model: Model,
     data: Data,
@@ -169,14 +177,23 @@ def evaluate(
 
     Each domain contributes `n` generated observations and at most `n` real ones, held out if it has any.
     Where `data` knows its classes, a judge is first trained for `judge_steps` steps on its real images, or on
-    those of `judge_data`: where content and style are strongly dependent, a judge may learn to read the style.
+    those of `judge_data`: where content and style are strongly dependent, a judge may read the style.
     `pretrained` adds any of "lpips", "frechet" and "fid", whose networks are in the folder `weights` or are
     downloaded. `invert=False` leaves out the scores of real observations, which take most of the time.
+    A group method has scores of its own, on every held-out group. Only `seed` bears on them.
     """
     if not isinstance(model, Model) or not isinstance(data, Data):
         raise TypeError(
             f"evaluate takes a Model and a Data, not {type(model).__name__} and {type(data).__name__}."
         )
+    n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
+    seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
+    if isinstance(model, GroupModel):
+        if pretrained:
+            raise ValueError(f"pretrained scores are for the GANs, not for {model.method}.")
+        return _table(group_scores(model, data, seed), model)
+    if data.held_out and invert and set(data.held_out.domains) != set(data.domains):
+        raise ValueError(f"The held-out domains are new, and {model.method} knows only those it trained on.")
     if (set(data.domains), data.shape) != (set(model.domains), model.shape):
         raise ValueError(
             f"The model has domains {', '.join(model.domains)} and {model.space}, unlike {data}."
@@ -188,8 +205,6 @@ def evaluate(
         and judge_data.shape == data.shape
     ):
         raise ValueError("judge_data must be a Data that knows its classes, with images of the same shape.")
-    n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
-    seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
     rng = torch.Generator().manual_seed(seed)
     if weights is not None:
         model = copy(model)
@@ -205,6 +220,4 @@ def evaluate(
         rows += _real_scores(model, data.held_out or data, split, judge, n, rng)
     latents = model.settings.content_dim + model.settings.style_dim  # each costs a pass for each sample
     rows += _orthogonality_scores(model, min(n, 64, max(8, 1280 // latents)), rng)
-    table = pd.DataFrame(rows, columns=["metric", "domain", "value", "n", "protocol"])
-    table["protocol"] += f"; {model.checkpoint_id}"
-    return table.sort_values("metric", kind="stable", ignore_index=True)
+    return _table(rows, model)

@@ -16,8 +16,10 @@ import torch
 from .checks import Seed, conform, conform_all
 from .data.domains import Data
 from .folders import as_path
-from .methods.gan_settings import with_changes
-from .methods.registry import build, preset_settings
+from .group_model import GroupModel
+from .methods.gan_settings import GanSettings, with_changes
+from .methods.group_settings import GROUP_METHODS
+from .methods.registry import build, default_settings
 from .model import Model
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
 from .train.devices import pick_device
@@ -25,6 +27,10 @@ from .train.loop import train
 from .train.resume import resume
 
 # %% ../nbs/fitting.ipynb #e15ca77b
+def _opened(checkpoint: Checkpoint, device: torch.device) -> Model:
+    return (GroupModel if checkpoint.method in GROUP_METHODS else Model)(checkpoint, device)
+
+
 def fit(
     data: Data,
     method: str | None = None,
@@ -61,14 +67,16 @@ def fit(
     }
     identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
     start = replace(stored or Checkpoint("csdi", "quick", 0, settings={}, data={}), **identity)
-    defaults = preset_settings(start.method, start.preset, data.shape)
+    defaults = default_settings(start.method, start.preset, data.shape)
     settings = conform_all("setting", settings, defaults.annotations())
     if stored:
         # A run from before a setting existed has that setting's default.
         stored = replace(stored, settings=vars(type(defaults)(**stored.settings)))
         start = resume(stored, identity, settings, defaults.adjustable)
-    else:
+    elif isinstance(defaults, GanSettings):
         start = replace(start, settings=vars(with_changes(defaults, settings)))
+    else:
+        start = replace(start, settings=vars(defaults) | settings)
     trainee = build(start)
 
     if start.step < trainee.settings.steps:
@@ -78,9 +86,9 @@ def fit(
         start = train(trainee, data, trainee.settings, start, folder, device, progress)
     elif stored and folder and start.settings != stored.settings:
         write_checkpoint(start, folder)
-    return Model(start, device)
+    return _opened(start, device)
 
 
 def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
     "The model in a run folder or a checkpoint file, finished or not."
-    return Model(read_checkpoint(as_path("run", run)), pick_device(device))
+    return _opened(read_checkpoint(as_path("run", run)), pick_device(device))

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from .checks import Count, Seed, choose, conform
-from .data.columns import Columns
+from .data.columns import Columns, listed
 from .data.domains import stored_space
 from .data.pixels import as_float
 from .folders import as_path, folder
@@ -53,7 +53,7 @@ class Model:
     "A trained content-style model. Get one from `fit` or `load`."
 
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
-        method = build(checkpoint)
+        method: Any = build(checkpoint)
         method.product.load_state_dict(checkpoint.averaged)
         self._checkpoint, self._generator = checkpoint, method.product.to(device).eval().requires_grad_(False)
         self.device, self.settings, self.decoder = device, method.settings, self._generator.decoder
@@ -63,11 +63,12 @@ class Model:
         self.shape: tuple[int, ...] = tuple(checkpoint.data["shape"])
         self.space = stored_space(checkpoint.data)
         self.weights: str | Path | None = None  # the folder with VGG-16; by default that of settings.ini
+        self._code_sizes = self.settings.content_dim, self.settings.style_dim
         self._batch_size = min(4096, max(1, 3 * 2**16 // math.prod(self.shape)))
 
     def __repr__(self) -> str:
         run = f"{self.method}, preset {self.preset}, seed {self.seed}, {self.step:,} steps"
-        return f"Model({run}; domains {', '.join(self.domains)})"
+        return f"Model({run}; domains {listed(self.domains)})"
 
     @property
     def history(self) -> pd.DataFrame:
@@ -103,8 +104,8 @@ class Model:
     @torch.no_grad()
     def decode(self, content: Tensor, style: Tensor) -> Any:
         "Observations for rows of codes. A single row of either is used with every row of the other."
-        content = _check_code("content", content, self.settings.content_dim)
-        style = _check_code("style", style, self.settings.style_dim)
+        content = _check_code("content", content, self._code_sizes[0])
+        style = _check_code("style", style, self._code_sizes[1])
         n = max(len(content), len(style))
         if {len(content), len(style)} - {1, n}:
             raise ValueError(
@@ -163,7 +164,7 @@ class Model:
             style = self.encode(style_from, target, divergence=divergence, steps=steps).style
         y = self.decode(self.encode(x, source, divergence=divergence, steps=steps).content, style)
         if isinstance(self.space, Columns) and isinstance(x, pd.DataFrame):
-            return self.space.put_back(y, x, target)
+            return self.space.put_back(y, x, self.space.labels[target])
         return y
 
     def _position(self, domain: str) -> int:

@@ -12,6 +12,10 @@ import csdi_nb as cs
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
+    "conditional_shift": {"seeds": "0", "shifts": "[0, 1]"},
+    "pupils": {"seeds": "0"},
+    "schools": {"seeds": "0"},
+    "teapots": {"seeds": "0"},
     "comparison": {"seeds": "[0, 1]"},
     "convergence": {"seeds": "1", "stops": "2"},
     "dependence": {"seeds": "0", "dependences": "[0.1, 1]", "excluded": "[3, 9]"},
@@ -24,6 +28,8 @@ FEWER = {
     },
 }
 STEPS = {
+    "group_scaling": set(),
+    "pupils": set(),
     "benchmark": set(),
     "dataset": set(),
     "convergence": {4, 8, 16},

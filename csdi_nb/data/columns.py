@@ -49,7 +49,13 @@ def feature_values(name: str, x: object, features: Sequence[Name]) -> NDArray[np
         raise ValueError(f"{name} has no rows.")
     for column, dtype in chosen.dtypes.items():
         if not (is_number(dtype) or is_bool_dtype(dtype)):
-            raise TypeError(f"Column {column!r} of {name} must hold numbers, not {dtype}.")
+            cells = chosen[column].dropna()
+            wrong = cells[pd.to_numeric(cells.astype(str), errors="coerce").isna().to_numpy()]
+            first = [
+                f": it has {cell!r} at index {row}"
+                for row, cell in (wrong if len(wrong) else cells).head(1).items()
+            ]
+            raise TypeError(f"Column {column!r} of {name} must hold numbers, not {dtype}{''.join(first)}.")
     values = chosen.to_numpy(np.float64, na_value=np.nan)
     if len(bad := np.argwhere(~np.isfinite(values))):
         row, at = bad[0]
@@ -97,15 +103,17 @@ class Columns:
     def write(self, outputs: Tensor) -> pd.DataFrame:
         return pd.DataFrame(outputs.double().numpy() * self.spread + self.centre, columns=self.features)
 
-    def put_back(self, translated: pd.DataFrame, x: pd.DataFrame, target: str) -> pd.DataFrame:
-        "A copy of `x` with its features translated, and its domain column, if it has one, set to `target`."
+    def put_back(self, translated: pd.DataFrame, x: pd.DataFrame, label: Any) -> pd.DataFrame:
+        "A copy of `x` with its features translated, and its domain column, if any, set to any `label`."
         y = x.copy()
         y[self.features] = translated.to_numpy()
-        if self.domain in y.columns:
-            column, label = y[self.domain], self.labels[target]
+        if self.domain in y.columns and label is not None:
+            column = y[self.domain]
             if isinstance(column.dtype, pd.CategoricalDtype) and label not in column.cat.categories:
                 column = column.cat.add_categories([label])
-            y[self.domain] = pd.Series(label, y.index).astype(column.dtype)
+            labels = pd.Series(label, y.index)
+            fits = is_number(labels.dtype) or not is_number(column.dtype)  # a new name may be of any kind
+            y[self.domain] = labels.astype(column.dtype) if fits else labels
         return y
 
     def schema(self) -> dict[str, Any]:

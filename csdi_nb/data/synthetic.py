@@ -7,7 +7,7 @@ __all__ = ['synthetic']
 
 # %% ../../nbs/data/synthetic.ipynb #1e677966
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 import torch
@@ -90,4 +90,10 @@ def synthetic(
     features: list[Name] = list(frames["0"].columns)
     space = Columns.fitted(pd.concat(frames), features, "common", "domain", {name: name for name in frames})
     origin = {"dependence": dependence, "xi": xi, "mixing": mixing, "separation": separation, "seed": seed}
-    return Table(frames, space, held_out=Table(unseen, space, truth=unseen_truth), truth=truth, origin=origin)
+
+    def gathered(parts: dict[str, pd.DataFrame], **known: Any) -> Table:
+        return Table(
+            pd.concat(parts.values()), {name: len(part) for name, part in parts.items()}, space, **known
+        )
+
+    return gathered(frames, held_out=gathered(unseen, truth=unseen_truth), truth=truth, origin=origin)

@@ -155,6 +155,9 @@ class ContentStyleGan:
             terms.append(Term("orthogonality", penalty, s.orth_weight * s.orth_every))
         return terms
 
+    def summarise(self, product: ContentStyleGenerator, data: Data) -> None:
+        "A GAN keeps nothing about its data."
+
     def preview(self, product: ContentStyleGenerator) -> Tensor | None:
         if self.settings.backbone == "mlp":
             return None

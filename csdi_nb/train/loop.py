@@ -144,6 +144,7 @@ def train(
                 " ".join(f"{name[:4]} {value:.2g}" for name, value in shown.items()), refresh=False
             )
             if step % settings.checkpoint_every == 0 or step == settings.steps:
+                method.summarise(run.averaged, data)
                 latest = run.checkpoint(step)
                 if folder is not None:
                     write_checkpoint(latest, folder)

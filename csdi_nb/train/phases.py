@@ -76,6 +76,9 @@ class Method(Protocol):
     def batch(self, data: Data, step: int, rng: torch.Generator) -> Any:
         "What this step's phases share. All the step's randomness must come from `rng`."
 
+    def summarise(self, product: Any, data: Data) -> None:
+        "Before each checkpoint, write into the averaged `product` whatever it keeps about the training data."
+
     def preview(self, product: Any) -> Tensor | None:
         "Samples from fixed codes, of shape (rows, columns, C, H, W); None if they are not images."
 

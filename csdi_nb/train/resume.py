@@ -19,7 +19,7 @@ def _differences(stored: Mapping[str, Any], asked: Mapping[str, Any], prefix: st
         if isinstance(old, dict) and isinstance(new, dict):
             yield from _differences(old, new, f"{prefix}{name}.")
         elif old != new:
-            yield f"{prefix}{name} was {old!r} and is now {new!r}"
+            yield f"{prefix}{name} was {old!r:.200} and is now {new!r:.200}"
 
 
 def resume(
@@ -34,7 +34,8 @@ def resume(
     if settings.get("steps", stored.step) < stored.step:
         problems.append(f"steps is {settings['steps']}, but it has already taken {stored.step}")
     if problems:
-        listed = "".join(f"\n- {problem}" for problem in problems)
+        listed = "".join(f"\n- {problem}" for problem in problems[:30])
+        listed += f"\n- and {len(problems) - 30:,} more" if len(problems) > 30 else ""
         raise ValueError(
             f"The stored run differs, and is left as it was:{listed}\nChoose another run folder."
         )
