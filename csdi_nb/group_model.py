@@ -87,11 +87,15 @@ class GroupModel(Model):
                     raise ValueError(
                         f"style_from must be one group, but its {column.name!r} holds {listed(found)}."
                     )
-                label = found[0] if label is None else label
+                if target is not None and target != str(found[0]):
+                    raise ValueError(f"target is {target!r}, but style_from is the group {found[0]!r}.")
+                label = found[0]
         elif target is None:
             raise ValueError(
                 "Say where to: style_from=the rows of any group, or target=the name of a training group."
             )
+        elif isinstance(self.space, Columns) and target in self.space.labels and target not in self.domains:
+            raise ValueError(f"The group {target!r} was held out of training. Pass its rows as style_from.")
         else:
             style = self.sample_codes(1, target).style
         y = self.decode(self._encode("x", x).content, style)

@@ -19,6 +19,7 @@ from torch import Tensor
 from torchvision.utils import make_grid
 
 from .data.domains import Data
+from .group_model import GroupModel
 from .model import Model
 
 # %% ../nbs/plots.ipynb #646f65ac
@@ -35,6 +36,11 @@ def draw(ax: Axes, table: Tensor, **labels: str) -> None:
 
 
 def _check_images(model: Model) -> None:
+    if isinstance(model, GroupModel):
+        raise ValueError(
+            f"This plot shows styles within a domain, and {model.method} has one for each group. "
+            "The run's samples folder has grids of contents by groups."
+        )
     if len(model.shape) != 3:
         raise ValueError(
             "This plot draws images, but the model is of a table. Plot the DataFrames that it returns."

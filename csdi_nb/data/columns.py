@@ -109,11 +109,15 @@ class Columns:
         y[self.features] = translated.to_numpy()
         if self.domain in y.columns and label is not None:
             column = y[self.domain]
-            if isinstance(column.dtype, pd.CategoricalDtype) and label not in column.cat.categories:
-                column = column.cat.add_categories([label])
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                label = {str(category): category for category in column.cat.categories}.get(str(label), label)
+                if label not in column.cat.categories:
+                    column = column.cat.add_categories([label])
             labels = pd.Series(label, y.index)
-            fits = is_number(labels.dtype) or not is_number(column.dtype)  # a new name may be of any kind
-            y[self.domain] = labels.astype(column.dtype) if fits else labels
+            if is_number(column.dtype):  # a new group's label may be text, or too large for the column
+                kept = is_number(labels.dtype) and np.array(label).astype(column.dtype.type) == label
+                column = column if kept else labels
+            y[self.domain] = labels.astype(column.dtype)
         return y
 
     def schema(self) -> dict[str, Any]:
