@@ -59,6 +59,8 @@ def read_pupils(path: Path, school: str, outcome: str, intake: str) -> pd.DataFr
             raise ValueError(f"Column {name!r} has {frame[name][row]!r} in row {row}; use numbers, like 1.5.")
         frame[name] = numbers
     table(frame, names[0], names[1:])  # names any missing value
+    if (last := frame[names[0]].iloc[-1]).lower() in ("total", "sum", "mean", "average"):
+        raise ValueError(f"Row {frame.index[-1]}, {last!r}, is a summary and not a pupil. Delete it.")
     return pd.DataFrame(frame.set_axis(["school", "outcome", "intake"], axis=1))
 
 # %% ../nbs/pupils.ipynb #84059d79
