@@ -7,6 +7,7 @@ __all__ = ['Weights', 'read_weights']
 
 # %% ../../nbs/nets/weights.ipynb #74c7db3b
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import file_digest
@@ -47,7 +48,9 @@ def _download(network: str, folder: Path) -> Path:
     url, path = _URLS[network], folder / _published_name(network)
     try:
         if network == "resnet18":
-            from huggingface_hub import hf_hub_download
+            with warnings.catch_warnings():  # in a notebook without widgets, its progress bar complains
+                warnings.filterwarnings("ignore", message="IProgress not found")
+                from huggingface_hub import hf_hub_download
 
             return Path(hf_hub_download(_RESNET, "model.safetensors"))
         folder.mkdir(parents=True, exist_ok=True)
