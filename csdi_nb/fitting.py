@@ -6,29 +6,75 @@
 __all__ = ['fit', 'load']
 
 # %% ../nbs/fitting.ipynb #7e1c84d6
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import torch
 
 from .checks import Seed, conform, conform_all
 from .data.domains import Data
+from .encoding import with_encoder
 from .folders import as_path
 from .group_model import GroupModel
 from .methods.gan_settings import GanSettings, with_changes
 from .methods.group_settings import GROUP_METHODS
 from .methods.registry import build, default_settings
+from .methods.stargan_settings import STARGAN_METHODS
+from .methods.stylegan_settings import StyleGanSettings, check_applicable
 from .model import Model
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
 from .train.devices import pick_device
+from .train.lock import locked
 from .train.loop import train
+from .train.processes import Team
 from .train.resume import resume
+from .unsplit_models import SamplingModel, TranslatingModel
 
 # %% ../nbs/fitting.ipynb #e15ca77b
+_KINDS: dict[str, type[Model]] = {
+    **dict.fromkeys(GROUP_METHODS, GroupModel),
+    **dict.fromkeys(STARGAN_METHODS, TranslatingModel),
+    **dict.fromkeys(("stylegan2_ada", "transitional_cgan"), SamplingModel),
+}
+
+
 def _opened(checkpoint: Checkpoint, device: torch.device) -> Model:
-    return (GroupModel if checkpoint.method in GROUP_METHODS else Model)(checkpoint, device)
+    return _KINDS.get(checkpoint.method, Model)(checkpoint, device)
+
+
+def _stored(folder: Path | None, team: Team) -> Checkpoint | None:
+    found = team.leads and folder is not None and (folder / FILE_NAME).exists()
+    return team.from_leader(read_checkpoint(folder) if folder and found else None)
+
+
+def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[str, Any]) -> Checkpoint:
+    "The checkpoint from which to train: a new one, or `stored` if it is the run that the caller means."
+    start = replace(stored or Checkpoint("csdi", "quick", 0, settings={}, data={}), **identity)
+    backbone = start.settings.get("backbone", settings.get("backbone"))
+    defaults = default_settings(start.method, start.preset, start.data, backbone)
+    settings = conform_all("setting", settings, defaults.annotations())
+    if isinstance(defaults, StyleGanSettings):
+        check_applicable(
+            start.method, [name for name in settings if settings[name] != getattr(defaults, name)]
+        )
+    if not stored:
+        new = (
+            with_changes(defaults, settings)
+            if isinstance(defaults, GanSettings)
+            else replace(defaults, **settings)
+        )
+        return replace(start, settings=vars(new))
+    # A run from before a setting existed has that setting's default.
+    stored = replace(stored, settings=vars(type(defaults)(**stored.settings)))
+    start = resume(stored, identity, settings, defaults.adjustable)
+    same = start.settings.get("encoder_steps") == stored.settings.get("encoder_steps")
+    return start if same else replace(start, encoder={})
+
+
+def _lacks_encoder(run: Checkpoint) -> bool:
+    return bool(run.settings.get("encoder_steps")) and not run.encoder
 
 
 def fit(
@@ -47,6 +93,7 @@ def fit(
     A new run defaults to `method="csdi"`, `preset="quick"` and `seed=0`; `settings` override the preset's,
     and another `estimator` brings its own interval and sub-batch.
     A resumed run defaults to what it stored; more `steps` extend it. Without `run`, nothing is written.
+    Under a launcher of several processes, each calls `fit`, and uses the device that the launcher gave it.
     """
     if not isinstance(data, Data):
         raise TypeError(
@@ -57,35 +104,36 @@ def fit(
     progress = conform("progress", progress, bool)
     if folder is not None and folder.is_file():
         raise NotADirectoryError(f"run must be a folder, but {folder} is a file.")
-    stored = read_checkpoint(folder) if folder is not None and (folder / FILE_NAME).exists() else None
-
-    named = {
-        "method": method,
-        "preset": preset,
-        "seed": conform("seed", seed, Seed | None),
-        "data": data.schema(),
-    }
+    team, seed = Team(), conform("seed", seed, Seed | None)
+    device = team.device or device
+    named = {"method": method, "preset": preset, "seed": seed, "data": data.schema()}
     identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    start = replace(stored or Checkpoint("csdi", "quick", 0, settings={}, data={}), **identity)
-    defaults = default_settings(start.method, start.preset, data.shape)
-    settings = conform_all("setting", settings, defaults.annotations())
-    if stored:
-        # A run from before a setting existed has that setting's default.
-        stored = replace(stored, settings=vars(type(defaults)(**stored.settings)))
-        start = resume(stored, identity, settings, defaults.adjustable)
-    elif isinstance(defaults, GanSettings):
-        start = replace(start, settings=vars(with_changes(defaults, settings)))
-    else:
-        start = replace(start, settings=vars(defaults) | settings)
-    trainee = build(start)
 
-    if start.step < trainee.settings.steps:
-        if folder is not None:  # learn now, not at the first checkpoint, if the folder cannot be written
-            folder.mkdir(parents=True, exist_ok=True)
-            TemporaryFile(dir=folder).close()
-        start = train(trainee, data, trainee.settings, start, folder, device, progress)
-    elif stored and folder and start.settings != stored.settings:
-        write_checkpoint(start, folder)
+    stored = _stored(folder, team)
+    start = _start(stored, identity, settings)
+    trainee = build(start)
+    changed = stored is None or trainee.settings != type(trainee.settings)(**stored.settings)
+    if not (changed or start.step < trainee.settings.steps or _lacks_encoder(start)):
+        return _opened(start, device)
+    if trainee.settings.batch_size % (team.size * trainee.settings.accumulate):
+        raise ValueError(
+            f"batch_size ({trainee.settings.batch_size}) must be a multiple of the number of processes "
+            f"({team.size}) times accumulate ({trainee.settings.accumulate})."
+        )
+
+    with locked(folder) if folder and team.leads else nullcontext():
+        start = _start(_stored(folder, team), identity, settings)  # another process may have just written
+        trainee, written = build(start), None
+        if start.step < trainee.settings.steps:
+            start = written = train(trainee, data, trainee.settings, start, folder, device, progress)
+        if _lacks_encoder(start):
+            generator: Any = build(start).product
+            generator.load_state_dict(start.averaged)
+            start = with_encoder(
+                start, generator.to(device).eval().requires_grad_(False), data, device, progress
+            )
+        if folder and team.leads and start is not written:
+            write_checkpoint(start, folder)
     return _opened(start, device)
 
 

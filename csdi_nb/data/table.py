@@ -16,6 +16,7 @@ from torch import Tensor
 from ..checks import Range, Seed, choose, conform
 from .columns import Columns, Name, feature_values, is_number, listed
 from .domains import Data, Rows
+from .splits import split
 
 # %% ../../nbs/data/table.ipynb #70edf018
 class Table(Data):
@@ -75,31 +76,6 @@ def _domains(column: "pd.Series[Any]") -> tuple[dict[str, Any], dict[str, Any]]:
     return labels, dict(zip(labels, positions, strict=True))
 
 
-def _split(
-    positions: dict[str, Any], share: float, hold: str, rng: np.random.Generator
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    "The positions of the rows that train, and of those set aside."
-    if not share:
-        return positions, {}
-
-    def chosen(n: int, problem: str) -> Any:
-        if n < 2:
-            raise ValueError(f"{problem}, so none of it can be held out.")
-        return rng.permutation(n) < np.clip(round(share * n), 1, n - 1)
-
-    training, aside = dict[str, Any](), dict[str, Any]()
-    if hold == "domains":
-        for (name, rows), out in zip(
-            positions.items(), chosen(len(positions), "The table has one domain"), strict=True
-        ):
-            (aside if out else training)[name] = rows
-    else:
-        for name, rows in positions.items():
-            out = chosen(len(rows), f"Domain {name!r} has one row")
-            aside[name], training[name] = rows[out], rows[~out]
-    return training, aside
-
-
 def table(
     source: pd.DataFrame,
     domain: Name,
@@ -143,7 +119,7 @@ def table(
 
     labels, positions = _domains(source[domain])
     kept = source[_named(source, "feature", [*features, *passthrough])]
-    training, aside = _split(positions, held_out, hold, rng)
+    training, aside = split(positions, held_out, hold, rng)
 
     def gathered(part: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, int]]:
         return kept.iloc[np.concatenate([*part.values()])], {name: len(rows) for name, rows in part.items()}

@@ -23,7 +23,7 @@ Divergence = Literal["pixels", "vgg16"]
 class GanSettings(TrainSettings):
     "The settings of the content-style GAN."
 
-    backbone: Literal["palette", "dcgan", "mlp"]
+    backbone: Literal["palette", "dcgan", "mlp", "stylegan2"]
     plain_discriminator: bool = False  # gives the DCGAN generator the palette backbone's critic
     width: Count  # filters in the generator's last stage, or a quarter of an MLP's units
     content_dim: Count
@@ -52,8 +52,9 @@ class GanSettings(TrainSettings):
 
     divergence: Divergence  # what inversion minimises; "pixels" is the squared error, for a table too
     inversion_steps: Count
+    encoder_steps: Annotated[int, Range(0)] = 0  # of fitting an encoder after training; 0 fits none
 
-    adjustable = (*TrainSettings.adjustable, "divergence", "inversion_steps")
+    adjustable = (*TrainSettings.adjustable, "divergence", "inversion_steps", "encoder_steps")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -177,6 +178,8 @@ def with_changes(preset: GanSettings, changes: Mapping[str, Any]) -> GanSettings
     "`preset` with `changes`, and with the schedule of a newly chosen estimator."
     settings = replace(preset, **changes)
     if settings.estimator == preset.estimator:
+        return settings
+    if settings.backbone == "stylegan2":  # every estimator is lazy there already
         return settings
     quarter, table = -(-settings.batch_size // 4), settings.backbone == "mlp"
     every, samples = {

@@ -7,7 +7,10 @@ __all__ = ['FORMAT', 'FILE_NAME', 'Checkpoint', 'write_checkpoint', 'read_checkp
 
 # %% ../../nbs/train/checkpoint.ipynb #8fc2476a
 import os
+import zipfile
 from dataclasses import dataclass, field
+from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,7 @@ import torch
 from torch import Tensor
 
 # %% ../../nbs/train/checkpoint.ipynb #33f038d9
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "checkpoint.pt"
 
 
@@ -36,18 +39,27 @@ class Checkpoint:
     averaged: dict[str, Tensor] = field(default_factory=dict)
     optimisers: dict[str, Any] = field(default_factory=dict)  # by phase
     history: dict[str, Tensor] = field(default_factory=dict)  # by term: one value a step, NaN where not due
+    encoder: dict[str, Tensor] = field(default_factory=dict)  # fitted to `averaged`; format 1 had none
+
+    def checksum(self) -> str:
+        "Of the weights that a model uses."
+        return sha256(b"".join(t.cpu().numpy().tobytes() for t in self.averaged.values())).hexdigest()[:8]
 
 # %% ../../nbs/train/checkpoint.ipynb #956add3f
 def write_checkpoint(checkpoint: Checkpoint, run: Path) -> None:
     "Replace the checkpoint in the folder `run`, all at once or not at all."
     run.mkdir(parents=True, exist_ok=True)
-    partial = run / f"{FILE_NAME}.partial"
+    partial, content = run / f"{FILE_NAME}.partial", BytesIO()
+    torch.save({"format": FORMAT, **vars(checkpoint)}, content)  # torch's own writer would hide a full disk
     try:
         with partial.open("wb") as file:
-            torch.save({"format": FORMAT, **vars(checkpoint)}, file)
+            file.write(content.getbuffer())
             file.flush()
             os.fsync(file.fileno())
         partial.replace(run / FILE_NAME)
+    except OSError as error:
+        problem = f"The checkpoint of step {checkpoint.step} could not be written to {run}: {error.strerror}."
+        raise OSError(error.errno, f"{problem} Any earlier one is intact.") from error
     finally:
         partial.unlink(missing_ok=True)
 
@@ -59,13 +71,19 @@ def read_checkpoint(run: Path) -> Checkpoint:
         raise FileNotFoundError(f"{run} is not a run: there is no {FILE_NAME} in it.")
     with path.open("rb") as file:
         try:
+            if member := zipfile.ZipFile(file).testzip():  # torch does not check the sums that it writes
+                raise zipfile.BadZipFile(member)
+            file.seek(0)
             stored = torch.load(file, map_location="cpu", weights_only=True)
         except Exception as error:  # what torch raises depends on where the damage is
             raise ValueError(f"{path} is damaged, or is not a csdi_nb checkpoint.") from error
     if not isinstance(stored, dict) or "format" not in stored:
         raise ValueError(f"{path} is not a csdi_nb checkpoint.")
-    if (found := stored.pop("format")) != FORMAT:
+    if (found := stored.pop("format")) not in (1, FORMAT):
         raise ValueError(
-            f"{path} has format {found}, but this csdi_nb reads format {FORMAT}. Upgrade csdi_nb."
+            f"{path} has format {found}, but this csdi_nb reads formats up to {FORMAT}. Upgrade csdi_nb."
         )
-    return Checkpoint(**stored)
+    try:
+        return Checkpoint(**stored)
+    except TypeError as error:
+        raise ValueError(f"{path} is damaged, or is not a csdi_nb checkpoint.") from error

@@ -24,18 +24,31 @@ from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
 from .devices import describe_device, peak_memory_gb
 from .phases import Method, Phase, TrainSettings, step_rng
+from .processes import Team
 
 # %% ../../nbs/train/loop.ipynb #990b87d1
-def _run_phase(phase: Phase, batch: Any, step: int) -> dict[str, float]:
-    terms = phase.loss(batch)
-    values = {term.name: term.value.item() for term in terms}
+def _run_phase(
+    phase: Phase, parts: Sequence[Any], step: int, team: Team, mixed: torch.autocast
+) -> dict[str, float]:
+    parameters = phase.parameters or [p for group in phase.optimiser.param_groups for p in group["params"]]
+    phase.optimiser.zero_grad()
+    found = []
+    for part in parts:
+        with mixed:
+            terms = phase.loss(part)
+        found.append(torch.stack([term.value.detach().float() for term in terms]))
+        torch.stack([term.weight / len(parts) * term.value for term in terms]).sum().backward(
+            inputs=parameters
+        )
+    means = team.average(torch.stack(found).mean(0))
+    values = dict(zip((term.name for term in terms), means.tolist(), strict=True))
     for name, value in values.items():
         if not math.isfinite(value):
             raise FloatingPointError(f"The loss term {name!r} is {value} at step {step}.")
-    parameters = [p for group in phase.optimiser.param_groups for p in group["params"]]
-    phase.optimiser.zero_grad()
-    torch.stack([term.weight * term.value for term in terms]).sum().backward(inputs=parameters)
+    team.average_gradients(parameters)
     phase.optimiser.step()
+    if phase.after:
+        phase.after(step, values)
     return values
 
 # %% ../../nbs/train/loop.ipynb #5b6c7d66
@@ -58,6 +71,8 @@ class Run:
 
     def __init__(self, method: Method, start: Checkpoint, device: torch.device) -> None:
         self.method, self.start, self.device, self.began = method, start, device, time.perf_counter()
+        self.team, self.own_parts = Team(), start.settings.get("accumulate", 1)
+        self.mixed = torch.autocast(device.type, torch.bfloat16, start.settings.get("precision") == "bf16")
         method.networks.to(device).train()
         self.averaged = deepcopy(method.product).eval().requires_grad_(False)
         self.phases = method.phases()
@@ -70,11 +85,15 @@ class Run:
         self.history = defaultdict(list, {name: values.tolist() for name, values in start.history.items()})
 
     def advance(self, data: Data, step: int, half_life: float) -> dict[str, float]:
-        batch = self.method.batch(data, step, step_rng(self.start.seed, step, self.device))
+        numbers = range(self.team.rank * self.own_parts, (self.team.rank + 1) * self.own_parts)
+        rngs = (step_rng(self.start.seed, step, self.device, number) for number in numbers)
+        with self.mixed:
+            parts = [self.method.batch(data, step, rng, self.team.size * self.own_parts) for rng in rngs]
         values: dict[str, float] = {}
         for phase in self.phases:
             if step % phase.interval == 0:
-                values |= _run_phase(phase, batch, step)
+                values |= _run_phase(phase, parts, step, self.team, self.mixed)
+        self.team.average_statistics(self.method.networks)
         _average(*self.pairs, half_life, step)
         for name in values.keys() - self.history.keys():
             self.history[name] = [math.nan] * (step - 1)
@@ -92,12 +111,14 @@ class Run:
         for name, tensors in (moments | {name: [t] for name, t in weights.items()}).items():
             if not all(t.isfinite().all() for t in tensors):
                 raise FloatingPointError(f"The update of {name!r} is not finite at step {step}.")
+        hardware = (f"{self.team.size} × " if self.team.size > 1 else "") + describe_device(self.device)
         return replace(
             self.start,
             step=step,
             seconds=self.start.seconds + time.perf_counter() - self.began,
             peak_gb=max(self.start.peak_gb, peak_memory_gb()),
-            hardware=list(dict.fromkeys([*self.start.hardware, describe_device(self.device)])),
+            hardware=list(dict.fromkeys([*self.start.hardware, hardware])),
+            encoder={},  # it belonged to the earlier weights
             weights=weights,
             averaged=self.averaged.state_dict(),
             optimisers=optimisers,
@@ -134,7 +155,7 @@ def train(
         settings.steps,
         initial=start.step,
         mininterval=2,
-        disable=not progress,
+        disable=not (progress and run.team.leads),
         unit="step",
     )
     try:
@@ -147,10 +168,12 @@ def train(
                 method.summarise(run.averaged, data)
                 latest = run.checkpoint(step)
                 if folder is not None:
-                    write_checkpoint(latest, folder)
+                    if run.team.leads:
+                        write_checkpoint(latest, folder)
                     kept = step
-                    run.save_samples(folder / "samples" / f"step-{step:07d}.png")
-    except (KeyboardInterrupt, FloatingPointError) as stop:
+                    if run.team.leads:
+                        run.save_samples(folder / "samples" / f"step-{step:07d}.png")
+    except (KeyboardInterrupt, FloatingPointError, OSError) as stop:
         if kept:
             stop.add_note(f"The checkpoint of step {kept} is kept in {folder}.")
         raise
