@@ -4,15 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Model", "data", "evaluate", "fit", "load", "plots"]
+__all__ = ["Model", "annotate", "data", "evaluate", "fit", "load", "plots", "report", "translate_folder"]
 
 if TYPE_CHECKING:
     from . import data, plots
     from .evaluation import evaluate
     from .fitting import fit, load
     from .model import Model
+    from .outputs import annotate, translate_folder
+    from .reporting import report
 
 _HOMES = {"Model": "model", "evaluate": "evaluation", "fit": "fitting", "load": "fitting"}
+_HOMES |= {"annotate": "outputs", "report": "reporting", "translate_folder": "outputs"}
 
 
 def __getattr__(name: str) -> Any:

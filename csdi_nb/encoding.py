@@ -44,8 +44,8 @@ _BATCH, _RATE = 32, 2e-3
 
 
 class _Fitting:
-    def __init__(self, generator: ContentStyleGenerator[Any], data: Data, steps: int) -> None:
-        self.generator, self.steps = generator, steps
+    def __init__(self, generator: ContentStyleGenerator[Any], data: Data, steps: int, pull: float) -> None:
+        self.generator, self.steps, self.pull = generator, steps, pull
         self.banks = [bank_of(generator.latents, domain) for domain in range(len(data.domains))]
         self.networks = self.product = Encoder(
             data.shape, len(self.banks), [c.shape[1] for c in self.banks[0]]
@@ -81,7 +81,7 @@ class _Fitting:
         errors = [(a - b).square().mean() / v for a, b, v in zip(found, known, self.variances, strict=True)]
         rebuilt = g(*self.product.codes(z, domains))
         return [
-            Term("real", search_loss(rebuilt.flatten(1), real.flatten(1), z).mean()),
+            Term("real", search_loss(rebuilt.flatten(1), real.flatten(1), z, self.pull).mean()),
             Term("generated", (errors[0] + errors[1] + 1e-8).log()),
         ]
 
@@ -100,6 +100,6 @@ def with_encoder(
     settings = TrainSettings(steps=steps, batch_size=_BATCH, checkpoint_every=steps, average_half_life=0)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(run.seed)
-        fitting = _Fitting(generator, data, steps)
+        fitting = _Fitting(generator, data, steps, run.settings["inversion_pull"])
     start = Checkpoint("encoder", run.preset, run.seed, vars(settings), run.data)
     return replace(run, encoder=train(fitting, data, settings, start, None, device, progress).averaged)

@@ -22,14 +22,18 @@ from .checks import Count, Seed, conform
 from .data.domains import BlockTruth, ClassTruth, Data
 from .group_model import GroupModel
 from .group_scores import group_scores
+from .health import FEWEST, block_health, code_health, match_scores
 from .jacobian.diagnostics import diagnose
+from .jacobian.penalty import orthogonality
 from .methods.latents import Pair
 from .metrics.classes import agreement, effective_number
 from .metrics.distance import energy_distance
 from .metrics.judge import Judge
 from .metrics.recovery import ridge_r2
 from .model import Model
+from .photo_scores import generation_scores, translation_scores
 from .pretrained_scores import load_networks, pretrained_scores
+from .unsplit_models import TranslatingModel, UnsplitModel
 
 # %% ../nbs/evaluation.ipynb #7bbc9b3b
 def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:
@@ -101,7 +105,13 @@ def _r2_scores(
 
 
 def _real_scores(
-    model: Model, real: Data, split: str, judge: Judge | None, n: int, rng: torch.Generator
+    model: Model,
+    real: Data,
+    split: str,
+    judge: Judge | None,
+    n: int,
+    rng: torch.Generator,
+    others: Sequence[Model] = (),
 ) -> Iterator[Row]:
     rows = {d: torch.randperm(len(real.factors(d)), generator=rng)[:n] for d in model.domains}
     x, codes = {d: real.observations(d, rows[d]) for d in model.domains}, dict[str, Pair]()
@@ -110,10 +120,12 @@ def _real_scores(
     for d in model.domains:
         codes[d] = model.encode(x[d], d)
         seen, size = model.space.read("data", x[d]), len(x[d])
-        rebuilt = model.space.read("The reconstruction", model.decode(*codes[d]))
-        yield "reconstruction_mse", d, (rebuilt - seen).square().mean().item(), size, protocol
+        error = (model.outputs(*codes[d]) - seen).square().mean().item()
+        yield "reconstruction_mse", d, error, size, protocol
+        if size >= FEWEST and (variance := seen.var(0).mean().item()):
+            yield "unexplained_share", d, error / variance, size, protocol
         if kind == "rows":
-            made = model.space.read("The sample", model.decode(*model.sample_codes(n, d, _seed(rng))))
+            made = model.outputs(*model.sample_codes(n, d, _seed(rng)))
             yield (
                 "energy_distance",
                 d,
@@ -121,6 +133,8 @@ def _real_scores(
                 size,
                 f"{split} rows; {n} coupled samples",
             )
+    theirs = [(other.checkpoint_id, {d: other.encode(x[d], d) for d in x}) for other in others]
+    yield from code_health(codes, theirs, protocol)
     if kind == "rows":
         some = pd.concat([part[: -(-200 // len(x))] for part in x.values()])
         yield "content_ambiguity", "all", _content_ambiguity(model, some), len(some), protocol
@@ -151,8 +165,26 @@ def _real_scores(
 def _orthogonality_scores(model: Model, n: int, rng: torch.Generator) -> Iterator[Row]:
     for domain in model.domains:
         content, style = (code.to(model.device) for code in model.sample_codes(n, domain, _seed(rng)))
-        value = diagnose(model.decoder, content, style).orthogonality.mean().item()
-        yield "orthogonality", domain, value, n, "coupled samples; Eq. 14, explicit Jacobians"
+        if model.settings.backbone == "stylegan2":  # its explicit Jacobians need not fit in memory
+            with torch.no_grad():
+                value, how = (
+                    orthogonality(model.decoder, content, style, probes=8, rng=rng),
+                    "8 forward probes",
+                )
+        else:
+            value, how = diagnose(model.decoder, content, style).orthogonality.mean(), "explicit Jacobians"
+        yield "orthogonality", domain, value.item(), n, f"coupled samples; Eq. 14, {how}"
+
+
+def _health_scores(model: Model, data: Data, n: int, seed: int) -> Iterator[Row]:
+    "Samples meet training observations here, of which there are more."
+    rng = torch.Generator().manual_seed(seed)
+    for domain in model.domains:
+        rows = torch.randperm(len(data.factors(domain)), generator=rng)[: max(n, FEWEST)]
+        real = model.space.read("data", data.observations(domain, rows))
+        made = model.outputs(*model.sample_codes(max(2, n // 2), domain, _seed(rng)))
+        yield from match_scores(domain, real, made, "coupled samples against training observations")
+        yield from block_health(model, domain, n, _seed(rng))
 
 
 def _table(rows: Iterable[Row], model: Model) -> pd.DataFrame:
@@ -172,6 +204,7 @@ def evaluate(
     weights: str | Path | None = None,
     invert: bool = True,
     judge_data: Data | None = None,
+    others: Sequence[Model] = (),
 ) -> pd.DataFrame:
     """Scores with the columns metric, domain, value, n and protocol.
 
@@ -180,7 +213,10 @@ def evaluate(
     those of `judge_data`: where content and style are strongly dependent, a judge may read the style.
     `pretrained` adds any of "lpips", "frechet" and "fid", whose networks are in the folder `weights` or are
     downloaded. `invert=False` leaves out the scores of real observations, which take most of the time.
-    A group method has scores of its own, on every held-out group. Only `seed` bears on them.
+    `others` are models of the same data from other seeds, with whose codes the model's are compared.
+
+    A group method has scores of its own, on every held-out group. Only `seed` bears on them. A method with no
+    content-style split gets the scores of generation or of translation, whichever it can do.
     """
     if not isinstance(model, Model) or not isinstance(data, Data):
         raise TypeError(
@@ -188,6 +224,10 @@ def evaluate(
         )
     n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
     seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
+    others = [others] if isinstance(others, Model) else list(others)
+    for other in [model, *others] if others else ():
+        if type(other) is not Model or (other.domains, other.space) != (model.domains, model.space):
+            raise ValueError("others compares content-style GANs that were trained on the same data.")
     if isinstance(model, GroupModel):
         if pretrained:
             raise ValueError(f"pretrained scores are for the GANs, not for {model.method}.")
@@ -211,13 +251,19 @@ def evaluate(
         model.weights = weights
     networks = load_networks(pretrained, model.weights_folder(), model.shape)
 
+    if isinstance(model, UnsplitModel):
+        if not (networks or isinstance(model, TranslatingModel)):
+            raise ValueError(f"{model.method} has no content-style split. Score its samples with pretrained.")
+        made = [*generation_scores(model, data, networks, n, seed)]
+        return _table([*made, *translation_scores(model, data, networks, n, seed)], model)
     judge, rows = None, list(pretrained_scores(model, data, networks, n, seed))
     if isinstance(data.truth, ClassTruth) and isinstance(judge_data.truth, ClassTruth):
         judge = _judge(judge_data, judge_data.truth, judge_steps)
         rows += _generation_scores(model, data.truth, judge, n, rng)
     if invert:
         split = "held-out" if data.held_out else "training"
-        rows += _real_scores(model, data.held_out or data, split, judge, n, rng)
+        rows += _real_scores(model, data.held_out or data, split, judge, n, rng, others)
+        rows += _health_scores(model, data, n, seed)
     latents = model.settings.content_dim + model.settings.style_dim  # each costs a pass for each sample
     rows += _orthogonality_scores(model, min(n, 64, max(8, 1280 // latents)), rng)
     return _table(rows, model)

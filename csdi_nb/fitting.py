@@ -69,7 +69,7 @@ def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[s
     # A run from before a setting existed has that setting's default.
     stored = replace(stored, settings=vars(type(defaults)(**stored.settings)))
     start = resume(stored, identity, settings, defaults.adjustable)
-    same = start.settings.get("encoder_steps") == stored.settings.get("encoder_steps")
+    same = all(start.settings.get(k) == stored.settings.get(k) for k in ("encoder_steps", "inversion_pull"))
     return start if same else replace(start, encoder={})
 
 

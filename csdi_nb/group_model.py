@@ -12,11 +12,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .checks import Count, Seed, conform
+from .checks import Count, conform
 from .data.columns import Columns, listed
 from .data.table import check_labels
 from .methods.latents import Pair
-from .model import Model
+from .model import Model, seeded
 from .train.checkpoint import Checkpoint
 
 # %% ../nbs/group_model.ipynb #5774bb9b
@@ -35,7 +35,7 @@ class GroupModel(Model):
     def sample_codes(self, n: int, domain: str | None = None, seed: int = 0, coupled: bool = True) -> Pair:
         "`n` contents in the style of the training group `domain`, or a random one. `coupled` plays no part."
         n, _ = conform("n", n, Count), conform("coupled", coupled, bool)
-        rng = torch.Generator().manual_seed(conform("seed", seed, Seed))
+        rng = seeded(seed)
         content = self._generator.sample_content(n, rng)
         group = (
             int(torch.randint(len(self.domains), (), generator=rng))
@@ -98,10 +98,7 @@ class GroupModel(Model):
             raise ValueError(f"The group {target!r} was held out of training. Pass its rows as style_from.")
         else:
             style = self.sample_codes(1, target).style
-        y = self.decode(self._encode("x", x).content, style)
-        if isinstance(self.space, Columns) and isinstance(x, pd.DataFrame):
-            return self.space.put_back(y, x, label)
-        return y
+        return self._translation(x, self._encode("x", x).content, style, label)
 
     def infer(self, x: Tensor, member: Tensor) -> Pair:
         "For rows as networks see them, in numbered groups: each row's content and each group's style."

@@ -41,11 +41,11 @@ class Coordinates:
         return torch.cat([self.mean[None], self.axes])
 
 # %% ../nbs/inversion.ipynb #bb9d35c0
-_STARTS, _RATE, _PULL = 3, 0.15, 0.01
+_STARTS, _RATE = 3, 0.15
 
 
-def search_loss(features: Tensor, target: Tensor, z: Tensor) -> Tensor:
-    return ((features - target).square().sum(1) + 1e-8).log() + _PULL * z.square().sum(1)
+def search_loss(features: Tensor, target: Tensor, z: Tensor, pull: float) -> Tensor:
+    return ((features - target).square().sum(1) + 1e-8).log() + pull * z.square().sum(1)
 
 
 def _descend(
@@ -56,6 +56,7 @@ def _descend(
     z: list[Tensor],
     steps: int,
     race: float,
+    pull: float,
 ) -> list[Tensor]:
     "Codes for `x`, from the best of the searches that begin at `z`, which has equally many for each image."
     starts, z = len(z[0]) // len(x), [part.requires_grad_() for part in z]
@@ -65,7 +66,7 @@ def _descend(
     def loss() -> Tensor:
         parts = [part[running] for part in z]
         images = g(*(space.code(part) for space, part in zip(spaces, parts, strict=True)))
-        return search_loss(features(images), target, torch.cat(parts, dim=1))
+        return search_loss(features(images), target, torch.cat(parts, dim=1), pull)
 
     optimiser = torch.optim.Adam(z, betas=(0.8, 0.9))
     for step in range(steps):
@@ -89,6 +90,7 @@ def invert(
     steps: int,
     batch_size: int,
     race: float = 1.0,
+    pull: float = 0.01,
 ) -> Pair:
     "Codes with which `g` reproduces the images `x`, searched for near a `bank` of their domain's codes."
     if not 0 < race <= 1:
@@ -102,7 +104,7 @@ def invert(
         starts = distances.topk(_STARTS, largest=False).indices
         for images, start in zip(many.split(batch_size), starts.split(batch_size), strict=True):
             z = [space.of_sample[start.flatten()] for space in spaces]
-            found.append(_descend(g, features, images, spaces, z, steps, race))
+            found.append(_descend(g, features, images, spaces, z, steps, race, pull))
     return Pair(*(torch.cat(parts) for parts in zip(*found, strict=True)))
 
 
@@ -115,10 +117,11 @@ def refine(
     features: Callable[[Tensor], Tensor],
     steps: int,
     batch_size: int,
+    pull: float,
 ) -> Pair:
     "As `invert`, with one search for each image, from its `codes`."
     spaces, found = [Coordinates(sample) for sample in bank], []
     for images, *start in zip(*(t.split(batch_size) for t in (x, *codes)), strict=True):
         z = [space.position(code) for space, code in zip(spaces, start, strict=True)]
-        found.append(_descend(g, features, images.to(bank.content.device), spaces, z, steps, 1.0))
+        found.append(_descend(g, features, images.to(bank.content.device), spaces, z, steps, 1.0, pull))
     return Pair(*(torch.cat(parts) for parts in zip(*found, strict=True)))

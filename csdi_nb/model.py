@@ -128,9 +128,13 @@ class Model:
         content, style = self._generator.latents.sample(n, self._position(domain), seeded(seed), coupled)
         return Pair(content.cpu(), style.cpu())
 
-    @torch.no_grad()
     def decode(self, content: Tensor, style: Tensor) -> Any:
         "Observations for rows of codes. A single row of either is used with every row of the other."
+        return self.space.write(self.outputs(content, style))
+
+    @torch.no_grad()
+    def outputs(self, content: Tensor, style: Tensor) -> Tensor:
+        "What `decode` returns, as networks see it."
         content = _check_code("content", content, self._code_sizes[0])
         style = _check_code("style", style, self._code_sizes[1])
         n = max(len(content), len(style))
@@ -139,9 +143,8 @@ class Model:
                 f"content has {len(content)} rows and style has {len(style)}; give equally many, or one."
             )
         chunks = (code.to(self.device).expand(n, -1).split(self._batch_size) for code in (content, style))
-        return self.space.write(
-            torch.cat([self.decoder(*codes).cpu() for codes in zip(*chunks, strict=True)])
-        )
+        y = torch.cat([self.decoder(*codes).cpu() for codes in zip(*chunks, strict=True)])
+        return y if isinstance(self.space, Columns) else self.space.write(y)
 
     @torch.inference_mode(False)  # inversion needs gradients
     def encode(
@@ -166,15 +169,13 @@ class Model:
             ]
             codes = Pair(*map(torch.cat, zip(*parts, strict=True)))
         if searching:
-            bank, features = (
-                bank_of(self._generator.latents, self._position(domain)),
-                self._features(divergence),
-            )
+            bank = bank_of(self._generator.latents, self._position(domain))
+            features, pull = self._features(divergence), self.settings.inversion_pull
             if self._encoder is not None:
-                codes = refine(self.decoder, x, codes, bank, features, steps, self._batch_size)
+                codes = refine(self.decoder, x, codes, bank, features, steps, self._batch_size, pull)
             else:
                 race = 1.0 if isinstance(self.space, Columns) else 0.2  # a table's searches cost little
-                codes = invert(self.decoder, x, bank, features, steps, self._batch_size, race)
+                codes = invert(self.decoder, x, bank, features, steps, self._batch_size, race, pull)
         return Pair(codes.content.cpu(), codes.style.cpu())
 
     def translate(
@@ -201,9 +202,14 @@ class Model:
             style = self.encode(
                 self._references(style_from, n), target, divergence=divergence, steps=steps
             ).style
-        y = self.decode(self.encode(x, source, divergence=divergence, steps=steps).content, style)
+        content = self.encode(x, source, divergence=divergence, steps=steps).content
+        label = self.space.labels[target] if isinstance(self.space, Columns) else None
+        return self._translation(x, content, style, label)
+
+    def _translation(self, x: Tensor | pd.DataFrame, content: Tensor, style: Tensor, label: object) -> Any:
+        y = self.outputs(content, style)
         if isinstance(self.space, Columns) and isinstance(x, pd.DataFrame):
-            return self.space.put_back(y, x, self.space.labels[target])
+            return self.space.put_back(self.space.write(y, x), x, label)
         return y
 
     def _references(self, style_from: Tensor | pd.DataFrame, n: int) -> Tensor | pd.DataFrame:

@@ -6,61 +6,27 @@
 __all__ = ['read_pupils', 'mixed_effects']
 
 # %% ../nbs/pupils.ipynb #d5c04d01
-import csv
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.mixed_linear_model import MixedLM
-from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
-from .checks import choose
+from .checks import extra
 from .data.table import table
+from .data.table_files import read_table
 
 # %% ../nbs/pupils.ipynb #411f4b72
 def read_pupils(path: Path, school: str, outcome: str, intake: str) -> pd.DataFrame:
     "The three named columns of a CSV file, renamed school, outcome and intake."
-    try:
-        frame = pd.read_csv(
-            path,
-            sep=None,
-            engine="python",
-            encoding="utf-8-sig",
-            dtype=str,
-            skip_blank_lines=False,
-            index_col=False,
-        )
-    except (ValueError, csv.Error) as error:
+    if len({school, outcome, intake}) < 3:
         raise ValueError(
-            f"{path} is not a UTF-8 CSV file with its header in the first row: {error}"
-        ) from error
-    frame = (
-        frame.set_axis(frame.index + 2)
-        .apply(lambda column: column.str.strip())
-        .replace("", np.nan)
-        .dropna(how="all")
-    )
-    frame = frame.rename(columns=lambda name: name.strip().lower())
-    try:
-        names = [choose("column", name.strip().lower(), frame.columns) for name in (school, outcome, intake)]
-    except ValueError as error:
-        raise ValueError(f"{error} The header must be the first row of {path}.") from None
-    if (frame := frame[names]).shape[1] != 3 or len(set(names)) < 3:
-        raise ValueError(
-            f"school, outcome and intake must be three columns, each named once, unlike {list(frame)}."
+            f"school, outcome and intake must be three columns, unlike {school}, {outcome}, {intake}."
         )
-    for name in names[1:]:
-        if (
-            wrong := (numbers := pd.to_numeric(frame[name], errors="coerce")).isna() & frame[name].notna()
-        ).any():
-            row = wrong.idxmax()
-            raise ValueError(f"Column {name!r} has {frame[name][row]!r} in row {row}; use numbers, like 1.5.")
-        frame[name] = numbers
-    table(frame, names[0], names[1:])  # names any missing value
-    if (last := frame[names[0]].iloc[-1]).lower() in ("total", "sum", "mean", "average"):
-        raise ValueError(f"Row {frame.index[-1]}, {last!r}, is a summary and not a pupil. Delete it.")
+    frame = read_table(path, school, features=[outcome, intake])
+    table(frame, school, [outcome, intake])  # names any missing column or value
+    frame = frame[[school, outcome, intake]]
     return pd.DataFrame(frame.set_axis(["school", "outcome", "intake"], axis=1))
 
 # %% ../nbs/pupils.ipynb #84059d79
@@ -68,10 +34,11 @@ def mixed_effects(pupils: pd.DataFrame, target: str, adjusted: bool) -> "pd.Seri
     "Each pupil's outcome at the school `target`."
     intake = ((pupils.intake - pupils.intake.mean()) / pupils.intake.std()).to_numpy()
     design: Any = np.stack([np.ones(len(pupils)), intake][: 1 + adjusted], axis=1)
+    library = extra("statsmodels.regression.mixed_linear_model", "pupils")
     with warnings.catch_warnings(
-        action="ignore", category=ConvergenceWarning
-    ):  # also raised for a variance near 0
-        fitted = MixedLM(pupils.outcome.to_numpy(), design, pupils.school.to_numpy(), design).fit()
+        action="ignore", category=library.ConvergenceWarning
+    ):  # also for no variance
+        fitted = library.MixedLM(pupils.outcome.to_numpy(), design, pupils.school.to_numpy(), design).fit()
     if not fitted.converged:
         warnings.warn("The mixed-effects model did not converge, so its column is unreliable.", stacklevel=2)
     effects = pd.DataFrame(fitted.random_effects).T

@@ -64,7 +64,7 @@ def check_domains(domains: int) -> None:
         raise ValueError("CSDI needs at least two domains: content is what they have in common.")
     if domains > MOST_DOMAINS:
         raise ValueError(
-            f"A GAN has networks for each domain, and takes at most {MOST_DOMAINS:,} domains, not {domains:,}. "
+            f"Each domain has networks, so a GAN takes at most {MOST_DOMAINS:,} of them, not {domains:,}. "
             "For many small groups, use method='cxvae'."
         )
 

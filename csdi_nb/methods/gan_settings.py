@@ -52,9 +52,16 @@ class GanSettings(TrainSettings):
 
     divergence: Divergence  # what inversion minimises; "pixels" is the squared error, for a table too
     inversion_steps: Count
+    inversion_pull: Weight = 0.01  # towards the centre of the codes
     encoder_steps: Annotated[int, Range(0)] = 0  # of fitting an encoder after training; 0 fits none
 
-    adjustable = (*TrainSettings.adjustable, "divergence", "inversion_steps", "encoder_steps")
+    adjustable = (
+        *TrainSettings.adjustable,
+        "divergence",
+        "inversion_steps",
+        "inversion_pull",
+        "encoder_steps",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -78,6 +78,8 @@ class StyleGan:
         synthesis: Synthesis,
     ) -> None:
         self.settings, self.domains, self.product, self.synthesis = settings, domains, product, synthesis
+        for noise in () if settings.pixel_noise else synthesis.buffers():
+            noise.zero_()
         self.discriminator = ProjectionDiscriminator(shape, domains, settings.width, self.unconditional)
         self.ada = Ada(settings.ada_target, settings.ada_kimg, settings.batch_size)
         self.networks = nn.ModuleDict(
@@ -118,7 +120,8 @@ class StyleGan:
     def _fakes(self, domains: Tensor, seed: int, p: float) -> Fakes:
         rng = torch.Generator(domains.device).manual_seed(seed)
         codes, terms = self.codes(domains, rng)
-        return augment(self.synthesis.draw(codes, rng).float(), p, rng), terms
+        images = self.synthesis.draw(codes, rng if self.settings.pixel_noise else None)
+        return augment(images.float(), p, rng), terms
 
     def _discriminator_loss(self, b: Batch) -> list[Term]:
         on_real, on_fake = (self.discriminator(x, b.domains) for x in (b.real, b.fakes()[0].detach()))
@@ -141,7 +144,7 @@ class StyleGan:
         s, half = self.settings, b.domains[: math.ceil(len(b.domains) / 2)]
         with float32(b.real):
             codes = [code.clone() for code in self.codes(half, b.rng)[0]]  # each slot has its own slope
-            lengths = path_lengths(self.synthesis.draw(codes, b.rng), codes, b.rng)
+            lengths = path_lengths(self.synthesis.draw(codes, b.rng if s.pixel_noise else None), codes, b.rng)
         spread = (lengths - self.networks.get_buffer("usual_length")).square().mean()
         return [Term("path_length", spread, s.path_weight * s.path_every), Term("length", lengths.mean(), 0)]
 

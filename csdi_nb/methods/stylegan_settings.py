@@ -25,6 +25,7 @@ class StyleGanSettings(GanSettings):
     mapping_rate: Annotated[float, Range(1e-6)]  # multiplies the mappings' learning rate
     ada_target: _Share  # for the mean sign of real logits; 1 turns augmentation off
     ada_kimg: Annotated[float, Range(0.001)]  # thousands of images in which p can go from 0 to 1
+    pixel_noise: bool = True  # whether the synthesis network has its per-pixel noise inputs
     path_weight: Weight = 0  # of the path-length term
     path_every: Count = 4
     mixing: _Share = 0  # chance that the fine layers of a batch get a second code
@@ -48,7 +49,7 @@ _PAPER = StyleGanSettings(
     | {"steps": 200_000, "batch_size": 32, "checkpoint_every": 2000, "average_half_life": 10_000 / 32}
     | {"learning_rate": 0.0025, "beta1": 0, "beta2": 0.99, "inv_weight": 0.001}
     | {"r1_weight": 0.0512, "r1_every": 16, "r1_on": "logit"}
-    | {"orth_weight": 2, "orth_every": 4, "orth_batch": 16, "probes": 4},
+    | {"orth_weight": 2, "orth_every": 4, "orth_batch": 16, "probes": 4, "inversion_pull": 1e-4},
     code_dim=512,
     mapping_rate=0.01,
     ada_target=0.6,
@@ -56,21 +57,23 @@ _PAPER = StyleGanSettings(
 )
 _QUICK = replace(
     _PAPER,
-    steps=3000,
+    steps=4000,
     batch_size=16,
     checkpoint_every=500,
     width=16,
-    content_dim=64,
+    content_dim=128,
     code_dim=128,
     learning_rate=0.005,
     ada_kimg=200,
-    orth_weight=10,
-    orth_every=8,
+    orth_weight=5,
+    orth_every=12,
     orth_batch=4,
     estimator="forward",
     probes=None,
     divergence="pixels",
     inversion_steps=100,
+    inversion_pull=3e-4,
+    pixel_noise=False,
 )
 _SMOKE = replace(
     _QUICK,
@@ -85,6 +88,7 @@ _SMOKE = replace(
     orth_every=4,
     orth_batch=2,
     inversion_steps=2,
+    pixel_noise=True,
 )
 _PRESETS = {"smoke": _SMOKE, "quick": _QUICK, "paper": _PAPER}
 

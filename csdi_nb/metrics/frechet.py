@@ -9,6 +9,8 @@ __all__ = ['frechet_distance', 'precision_recall']
 import torch
 from torch import Tensor
 
+from ..checks import extra
+
 # %% ../../nbs/metrics/frechet.ipynb #3a507f5d
 def _check_sets(real: Tensor, generated: Tensor, fewest: int) -> None:
     if (n := min(len(real), len(generated))) < fewest:
@@ -28,8 +30,7 @@ def frechet_distance(real: Tensor, generated: Tensor) -> float:
 # %% ../../nbs/metrics/frechet.ipynb #71e0f1fc
 def precision_recall(real: Tensor, generated: Tensor) -> tuple[float, float]:
     "The share of `generated` rows near `real` ones, and of `real` rows near `generated` ones."
-    from torch_fidelity.metric_prc import calculate_precision_recall_part
-
     _check_sets(real, generated, 4)
-    precision, recall = calculate_precision_recall_part(generated.double(), real.double(), 3, 2048)
+    library = extra("torch_fidelity.metric_prc", "scores")
+    precision, recall = library.calculate_precision_recall_part(generated.double(), real.double(), 3, 2048)
     return precision, recall

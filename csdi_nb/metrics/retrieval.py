@@ -15,7 +15,7 @@ LINE_UP = 100
 
 
 def identified(queries: Tensor, originals: Tensor) -> float:
-    "The share of `queries` whose nearest row is their own original, in line-ups of 100. Ties share the credit."
+    "The share of `queries` whose nearest row is their own original, in line-ups of 100. Ties share credit."
     credit, size = [], min(LINE_UP, len(queries))
     for some, candidates in zip(queries.split(size), originals.split(size), strict=True):
         if len(some) == size:

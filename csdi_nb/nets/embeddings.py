@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
+from ..checks import extra
 from .weights import read_weights
 
 # %% ../../nbs/nets/embeddings.ipynb #33b11908
@@ -37,8 +38,6 @@ class InceptionFeatures(Embedding):
     "The features of the standard FID."
 
     def __init__(self, folder: Path) -> None:
-        from torch_fidelity import FeatureExtractorInceptionV3
-
         super().__init__()
         weights, file = read_weights("inception", folder), BytesIO()
         self.label = f"torch-fidelity's Inception, 2,048 features ({weights.label})"
@@ -46,7 +45,9 @@ class InceptionFeatures(Embedding):
         file.seek(0)
         try:
             with torch.random.fork_rng(devices=[]):
-                self.net = FeatureExtractorInceptionV3("inception-v3-compat", ["2048"], file)
+                self.net = extra("torch_fidelity", "scores").FeatureExtractorInceptionV3(
+                    "inception-v3-compat", ["2048"], file
+                )
         except RuntimeError as error:
             raise ValueError(f"{weights.label} does not hold the Inception weights of FID.") from error
 

@@ -8,7 +8,6 @@ __all__ = ['EncoderNet']
 # %% ../../nbs/nets/encoder.ipynb #1c35d833
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 

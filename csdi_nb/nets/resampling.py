@@ -60,7 +60,7 @@ def low_pass(images: Tensor, padding: int) -> Tensor:
 
 # %% ../../nbs/nets/resampling.ipynb #47627490
 def warp(images: Tensor, matrices: Tensor) -> Tensor:
-    """Read each image at `matrices @ (x, y, 1)`, for x and y across [-1, 1]; bilinear, and mirrored at the edges.
+    """Read each image at `matrices @ (x, y, 1)`, for x and y across [-1, 1]; bilinear, mirrored at edges.
 
     Differentiable in `images`, and not in `matrices` (N, 2, 3).
     """
