@@ -3,7 +3,7 @@ PRESET ?= quick
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lab export lint notebooks figures reproduce
+.PHONY: demo test install lab export lint notebooks figures reproduce site
 
 demo: $(INSTALLED)  ## Train on two-domain MNIST, then draw and score the model
 	$(BIN)/csdi run mnist -p preset quick
@@ -30,11 +30,15 @@ notebooks: export  ## Refresh the saved outputs of the library and theory notebo
 	$(BIN)/nbdev-test --save --n-workers 0
 	$(BIN)/nbdev-clean
 
-reproduce: $(INSTALLED)  ## Regenerate the MNIST study of the CSDI paper, and the CxVAE paper; PRESET=paper needs a GPU
+reproduce: $(INSTALLED)  ## Regenerate all of both papers that needs no photographs; PRESET=paper needs a GPU
 	for name in dataset comparison sensitivity dependence convergence inversion_speed schools conditional_shift teapots; do \
 		$(BIN)/csdi run $$name -p preset $(PRESET) || exit; \
 	done
 	$(BIN)/csdi run benchmark $(if $(filter smoke,$(PRESET)),-p preset smoke)
+
+site: $(INSTALLED)  ## Build the notebooks into _docs/; needs Quarto
+	quarto --version
+	$(BIN)/nbdev-docs
 
 figures: $(INSTALLED)  ## Rerun every experiment, keeping its outputs in nbs/experiments
 	for notebook in nbs/experiments/*.ipynb; do \

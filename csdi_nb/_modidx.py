@@ -962,6 +962,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'csdi_nb.nets.stargan._skip': ('nets/stargan.html#_skip', 'csdi_nb/nets/stargan.py')},
             'csdi_nb.nets.synthesis': { 'csdi_nb.nets.synthesis.RoutedSynthesis': ( 'nets/synthesis.html#routedsynthesis',
                                                                                     'csdi_nb/nets/synthesis.py'),
+                                        'csdi_nb.nets.synthesis.RoutedSynthesis.__init__': ( 'nets/synthesis.html#routedsynthesis.__init__',
+                                                                                             'csdi_nb/nets/synthesis.py'),
                                         'csdi_nb.nets.synthesis.RoutedSynthesis.forward': ( 'nets/synthesis.html#routedsynthesis.forward',
                                                                                             'csdi_nb/nets/synthesis.py'),
                                         'csdi_nb.nets.synthesis.RoutedSynthesis.route': ( 'nets/synthesis.html#routedsynthesis.route',

@@ -83,5 +83,5 @@ def extra(module: str, name: str) -> Any:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'This needs {module}. In your clone of csdi_nb, run: pip install ".[{name}]"', name=module
+            f'This needs {module}. Run: pip install "csdi_nb[{name}]"', name=module
         ) from error

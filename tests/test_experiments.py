@@ -12,6 +12,10 @@ import csdi_nb as cs
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
+    "cells": {"seeds": "0"},
+    "data_scaling": {"images": "10000", "rows": "100000"},
+    "diagnosis": {"seeds": "0"},
+    "stylegan_cost": {"methods": "csdi", "rounds": "1"},
     "conditional_shift": {"seeds": "0", "shifts": "[0, 1]"},
     "pupils": {"seeds": "0"},
     "schools": {"seeds": "0"},
@@ -28,6 +32,9 @@ FEWER = {
     },
 }
 STEPS = {
+    **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost")},
+    "cats": {4},
+    "photographs": {4},
     "group_scaling": set(),
     "pupils": set(),
     "benchmark": set(),

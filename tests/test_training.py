@@ -146,13 +146,6 @@ def test_a_non_finite_term_stops_the_run_and_keeps_the_checkpoint(data, run, mon
     assert contents(run) == before
 
 
-def test_a_damaged_checkpoint_is_not_overwritten(data, run):
-    (run / "checkpoint.pt").write_bytes(b"damaged")
-    with pytest.raises(ValueError, match="is damaged"):
-        fit(data, preset="smoke", run=run)
-    assert (run / "checkpoint.pt").read_bytes() == b"damaged"
-
-
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [

@@ -117,8 +117,8 @@ def _delimited(path: Path, names: Sequence[str], text: Collection[str]) -> pd.Da
             low_memory=False,
         )
     frame.index = pd.RangeIndex(above + 2, above + 2 + len(frame), name=ROW)
-    for k in frame.columns[frame.dtypes == "string"]:
-        frame[k] = frame[k].str.strip().replace("", pd.NA)
+    for column in frame.columns[frame.dtypes == "string"]:
+        frame[column] = frame[column].str.strip().mask(lambda cells: cells == "")
     frame = frame.dropna(how="all")
     for k, name in enumerate(header):
         if not name and not (filled := frame[k].dropna()).size:

@@ -98,12 +98,8 @@ class StarGan:
         rate, net = self.settings.learning_rate, self.product
         adam = partial(torch.optim.Adam, lr=rate, betas=(0.0, 0.99), weight_decay=1e-4, fused=True)
         d = adam(self.discriminator.parameters())
-        g = adam(
-            [
-                {"params": [*net.generator.parameters(), *net.encoder.parameters()]},
-                {"params": net.mapping.parameters(), "lr": rate / 100},
-            ]
-        )
+        g = adam([*net.generator.parameters(), *net.encoder.parameters()])
+        g.add_param_group({"params": [*net.mapping.parameters()], "lr": rate / 100})
         return [
             Phase("discriminator", d, partial(self._discriminator_loss, "")),
             Phase("reference_discriminator", d, partial(self._discriminator_loss, "reference_")),

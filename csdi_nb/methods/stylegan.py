@@ -167,7 +167,8 @@ class ContentStyleStyleGan(StyleGan):
 
     def __init__(self, settings: StyleGanSettings, shape: Sequence[int], domains: int) -> None:
         check_domains(domains)
-        s, self.decoder = settings, RoutedSynthesis(shape, settings.code_dim, settings.width)
+        s = settings
+        self.decoder = RoutedSynthesis(shape, s.code_dim, s.width, s.style_start, s.style_gain)
         hidden, network = [s.code_dim] * (s.style_layers - 1), partial(mapping, rate=s.mapping_rate)
         self.latents = Latents(
             domains, s.content_dim, s.style_dim, s.coupling, s.shared, hidden, s.code_dim, network

@@ -26,6 +26,8 @@ class StyleGanSettings(GanSettings):
     ada_target: _Share  # for the mean sign of real logits; 1 turns augmentation off
     ada_kimg: Annotated[float, Range(0.001)]  # thousands of images in which p can go from 0 to 1
     pixel_noise: bool = True  # whether the synthesis network has its per-pixel noise inputs
+    style_start: Weight = 1  # multiplies the initial weights through which style modulates
+    style_gain: Weight = 1  # multiplies the style in the convolutions, but not where they become pixels
     path_weight: Weight = 0  # of the path-length term
     path_every: Count = 4
     mixing: _Share = 0  # chance that the fine layers of a batch get a second code
@@ -43,27 +45,24 @@ class StyleGanSettings(GanSettings):
             raise ValueError("transition_end must not come before transition_start.")
 
 # %% ../../nbs/methods/stylegan_settings.ipynb #aab3f1a1
-_PAPER = StyleGanSettings(
-    **vars(IMAGE_PRESETS["paper"])
+_CHANGED: dict[str, Any] = (
+    vars(IMAGE_PRESETS["paper"])
     | {"backbone": "stylegan2", "width": 128, "content_dim": 500, "style_dim": 12, "style_layers": 3}
     | {"steps": 200_000, "batch_size": 32, "checkpoint_every": 2000, "average_half_life": 10_000 / 32}
     | {"learning_rate": 0.0025, "beta1": 0, "beta2": 0.99, "inv_weight": 0.001}
     | {"r1_weight": 0.0512, "r1_every": 16, "r1_on": "logit"}
-    | {"orth_weight": 2, "orth_every": 4, "orth_batch": 16, "probes": 4, "inversion_pull": 1e-4},
-    code_dim=512,
-    mapping_rate=0.01,
-    ada_target=0.6,
-    ada_kimg=500,
+    | {"orth_weight": 2, "orth_every": 4, "orth_batch": 16, "probes": 4, "inversion_pull": 1e-4}
 )
+_PAPER = StyleGanSettings(**_CHANGED, code_dim=512, mapping_rate=0.01, ada_target=0.6, ada_kimg=500)
 _QUICK = replace(
     _PAPER,
     steps=4000,
     batch_size=16,
     checkpoint_every=500,
     width=16,
-    content_dim=128,
+    content_dim=64,
     code_dim=128,
-    learning_rate=0.005,
+    learning_rate=0.0075,
     ada_kimg=200,
     orth_weight=5,
     orth_every=12,
@@ -74,6 +73,8 @@ _QUICK = replace(
     inversion_steps=100,
     inversion_pull=3e-4,
     pixel_noise=False,
+    style_start=0.1,
+    style_gain=0.03,
 )
 _SMOKE = replace(
     _QUICK,
@@ -123,6 +124,7 @@ def check_applicable(method: str, names: Iterable[str]) -> None:
     "Refuse a setting that `method` would ignore."
     owners = {
         **dict.fromkeys(["orth_weight", "inv_weight", "sparsity_weight", "coupling", "shared_dim"], ROUTED),
+        **dict.fromkeys(["style_start", "style_gain"], ROUTED),
         **dict.fromkeys(["transition_start", "transition_end"], ("transitional_cgan",)),
         "mask_weight": ("i_stylegan",),
         "encoder_steps": (*ROUTED, "i_stylegan"),

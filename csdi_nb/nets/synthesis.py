@@ -8,6 +8,7 @@ __all__ = ['filters', 'Synthesis', 'RoutedSynthesis']
 # %% ../../nbs/nets/synthesis.ipynb #6de875d9
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,7 @@ class _Modulated(nn.Module):
     "A modulated 3×3 convolution to maps of `side`, which it reaches by `doubling` or not."
 
     noise: Tensor
+    code_gain = 1.0
 
     def __init__(self, inputs: int, outputs: int, code_dim: int, side: int, doubling: bool) -> None:
         super().__init__()
@@ -31,7 +33,7 @@ class _Modulated(nn.Module):
 
     def forward(self, x: Tensor, w: Tensor, rng: torch.Generator | None) -> Tensor:
         # Three quarters of a doubled map are zeros, which the 4 makes up for.
-        s, gain = self.affine(w), GAIN * (4 if self.doubling else 1)
+        s, gain = self.affine(self.code_gain * w), GAIN * (4 if self.doubling else 1)
         power = self.weight.square().sum((2, 3)) / gain**2
         d = linear(s.square(), power, torch.full_like(power[:, 0], 1e-8 / gain**2)).rsqrt()  # gain × d
         x = x * s.to(x.dtype)[:, :, None, None]
@@ -43,7 +45,8 @@ class _Modulated(nn.Module):
         if rng is not None:
             noise = torch.randn(len(x), *noise.shape[1:], generator=rng, device=rng.device).to(x.device)
         offset = ((GAIN * self.loudness) * noise + GAIN * self.bias).permute(0, 3, 1, 2)  # channels-last
-        return leaky_relu_(x * d.to(x.dtype)[:, :, None, None] + offset.to(x.dtype), SLOPE)
+        x = leaky_relu_(x * d.to(x.dtype)[:, :, None, None] + offset.to(x.dtype), SLOPE)
+        return x
 
 
 class _ToPixels(nn.Module):
@@ -60,7 +63,7 @@ class _ToPixels(nn.Module):
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         kernels = self.affine(w)[:, None] * (self.weight / math.sqrt(x.shape[1]))
         pixels: Tensor = kernels @ x.flatten(2) + self.bias
-        return pixels.unflatten(2, x.shape[2:])
+        return pixels.view(len(pixels), -1, *x.shape[2:])
 
 # %% ../../nbs/nets/synthesis.ipynb #369b962e
 def filters(shape: Sequence[int], width: int) -> dict[int, int]:
@@ -99,6 +102,15 @@ class Synthesis(nn.Module):
 # %% ../../nbs/nets/synthesis.ipynb #4090f353
 class RoutedSynthesis(Synthesis):
     "The decoder `g(content, style)`."
+
+    def __init__(
+        self, shape: Sequence[int], code_dim: int, width: int, start: float = 1, gain: float = 1
+    ) -> None:
+        super().__init__(shape, code_dim, width)
+        for layer in (*self.layers[5:], *self.pixels[2:]):
+            layer.get_parameter("affine.weight").detach().mul_(start)
+        for layer in self.layers[5:]:
+            cast(_Modulated, layer).code_gain = gain
 
     def route(self, content: Tensor, style: Tensor) -> list[Tensor]:
         return [content] * 5 + [style] * (self.slots - 5)
