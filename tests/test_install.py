@@ -49,7 +49,7 @@ def test_an_installed_copy_runs_from_any_folder(root, tmp_path, route):
     assert home.is_relative_to(site) and home.with_name("py.typed").exists()
     assert "own_images" in call(venv / "bin/csdi", "list", **here)
     if route == "wheel":
-        simulated_cells().iloc[::10].to_csv(work / "cells.csv", sep=";", index=False)
+        simulated_cells().iloc[::7].to_csv(work / "cells.csv", sep=";", index=False)
         arguments = "-p", "path", "cells.csv", "-p", "preset", "smoke", "-p", "seeds", "0"
         call(venv / "bin/csdi", "run", "own_table", *arguments, **here)
         written = {path.name for path in (work / "figures/own_table/cells-smoke").iterdir()}

@@ -43,7 +43,7 @@ def test_text_is_escaped_only_in_text_files(plants, tmp_path, suffix):
 
 
 def test_sparse_cells_get_their_codes_from_a_stored_model(tmp_path):
-    frame = simulated_cells().iloc[::20]
+    frame = simulated_cells().iloc[::7]
     genes = frame.select_dtypes("number")
     cells = anndata.AnnData(csr_matrix(genes.to_numpy()), frame[["condition"]].rename(index=str))
     cells.var_names, cells.obs["depth"] = list(genes), 1.5

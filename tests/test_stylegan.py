@@ -93,8 +93,11 @@ def test_each_estimator_matches_explicit_jacobians_with_the_noise_fixed(estimato
     for layer in g.layers:
         layer.loudness.data.fill_(0.3)
     content, style = torch.randn(2, 1, 3, dtype=torch.float64)
-    explicit = torch.autograd.functional.jacobian(g, (content, style), vectorize=True, create_graph=True)
-    j_c, j_s = (j.reshape(-1, 3) for j in explicit)
+    columns = [  # by two backward passes each, which no estimator uses
+        torch.autograd.functional.jvp(g, (content, style), unit[None].chunk(2, 1), create_graph=True)[1]
+        for unit in torch.eye(6, dtype=torch.float64)
+    ]
+    j_c, j_s = torch.cat(columns).flatten(1).T.chunk(2, 1)
     if estimator == "paper":  # Eq. 15 is Eq. 14 of the Jacobians as its probes see them
         probes = torch.randn(3, 1024, generator=torch.Generator().manual_seed(0)).double()
         j_c, j_s = probes @ j_c, probes @ j_s
