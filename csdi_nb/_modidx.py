@@ -294,6 +294,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'csdi_nb.health': { 'csdi_nb.health._agreement': ('health.html#_agreement', 'csdi_nb/health.py'),
                                 'csdi_nb.health.block_health': ('health.html#block_health', 'csdi_nb/health.py'),
                                 'csdi_nb.health.code_health': ('health.html#code_health', 'csdi_nb/health.py'),
+                                'csdi_nb.health.distortion_scores': ('health.html#distortion_scores', 'csdi_nb/health.py'),
                                 'csdi_nb.health.match_scores': ('health.html#match_scores', 'csdi_nb/health.py')},
             'csdi_nb.inversion': { 'csdi_nb.inversion.Coordinates': ('inversion.html#coordinates', 'csdi_nb/inversion.py'),
                                    'csdi_nb.inversion.Coordinates.__init__': ( 'inversion.html#coordinates.__init__',

@@ -22,7 +22,7 @@ from .checks import Count, Seed, conform
 from .data.domains import BlockTruth, ClassTruth, Data
 from .group_model import GroupModel
 from .group_scores import group_scores
-from .health import FEWEST, block_health, code_health, match_scores
+from .health import FEWEST, block_health, code_health, distortion_scores, match_scores
 from .jacobian.diagnostics import diagnose
 from .jacobian.penalty import orthogonality
 from .methods.latents import Pair
@@ -185,6 +185,7 @@ def _health_scores(model: Model, data: Data, n: int, seed: int) -> Iterator[Row]
         made = model.outputs(*model.sample_codes(max(2, n // 2), domain, _seed(rng)))
         yield from match_scores(domain, real, made, "coupled samples against training observations")
         yield from block_health(model, domain, n, _seed(rng))
+    yield from distortion_scores(model, _seed(rng))
 
 
 def _table(rows: Iterable[Row], model: Model) -> pd.DataFrame:

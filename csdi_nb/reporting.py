@@ -67,6 +67,13 @@ _CHECKS = {
         "Content gives the domain away. Probably the domains differ in content, which the method assumes "
         "they do not. Keep only the kinds of observation that all domains have, in like proportions.",
     ),
+    "content_distortion": _Check(
+        -math.inf,
+        0.02,
+        "Translation rearranges the observations: alike in one domain, they differ in another. Unless your "
+        "domains show content in very different ways, they differ in content. Look for a kind of observation "
+        "that one of them lacks, and leave it out of all.",
+    ),
     "content_ambiguity": _Check(
         -math.inf,
         0.1,
@@ -118,7 +125,7 @@ def _failing(rows: pd.DataFrame, check: _Check) -> "pd.Series[bool]":
 def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
     from matplotlib import pyplot
 
-    columns = min(5, len(parts))
+    columns = min(4, len(parts))
     rows = -(-len(parts) // columns)
     figure = pyplot.figure(figsize=(2.3 * columns, 2.1 * rows), dpi=75, layout="constrained")
     for position, (metric, part) in enumerate(parts.items(), 1):

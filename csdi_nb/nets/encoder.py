@@ -21,6 +21,8 @@ class EncoderNet(nn.Module):
             for k in range(shape[1].bit_length() - 3):
                 filters = min(32 * 2**k, 128)
                 layers += [nn.Conv2d(size, filters, 4, 2, 1), nn.GroupNorm(4, filters), nn.SiLU()]
+                if k:  # one more layer where the maps are small
+                    layers += [nn.Conv2d(filters, filters, 3, 1, 1), nn.GroupNorm(4, filters), nn.SiLU()]
                 size = filters
             size *= 16
         self.trunk, self.domain = nn.Sequential(*layers, nn.Flatten()), nn.Embedding(domains, hidden)
