@@ -98,3 +98,10 @@ def test_an_encoder_is_stored_and_refitted_when_training_goes_on(data, tmp_path)
     whole = cs.fit(data, preset="smoke", steps=4, encoder_steps=2, progress=False)
     assert torch.equal(resumed.encode(x, "a").content, whole.encode(x, "a").content)
     assert "inversion" in cs.fit(data, run=tmp_path, encoder_steps=0).describe_inversion()
+
+
+@pytest.mark.parametrize("twin", ["Café", "cafe\u0301", "café.", "ｃａｆé"])
+def test_two_spellings_of_a_domain_are_refused(tmp_path, twin):
+    (tmp_path / "t.csv").write_text(f"site,mass\ncafé,1\nbar,2\n{twin},3\n", encoding="utf-8")
+    with pytest.raises(ValueError, match=r"'café' in row 2 and .* in row 4"):
+        cs.data.table(tmp_path / "t.csv", "site")

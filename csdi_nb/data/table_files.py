@@ -148,14 +148,11 @@ def _check_rows(frame: pd.DataFrame, domain: str) -> None:
         if summary and not (frame.iloc[:-1, [0, list(frame).index(domain)]] == cell).any(axis=None):
             raise ValueError(f"Row {frame.index[-1]}, {cell!r}, is a summary. Delete it.")
     labels = frame[domain].dropna().drop_duplicates()
-    if len(
-        twins := labels[labels.str.casefold().duplicated(keep=False)].sort_values(
-            key=lambda s: s.str.casefold()
-        )
-    ):
+    keys = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if len(twins := labels[keys[keys.duplicated(keep=False)].sort_values(kind="stable").index]):
         raise ValueError(
             f"Column {domain!r} has {twins.iloc[0]!r} in row {twins.index[0]} and {twins.iloc[1]!r} in row "
-            f"{twins.index[1]}. Spell a domain one way, or tell two apart by more than their case."
+            f"{twins.index[1]}. Spell a domain one way, or give two domains clearly different names."
         )
 
 
