@@ -17,11 +17,17 @@ STORED = Path(__file__).parent / "stored"
 def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path):
     expected = torch.load(run / "expected.pt")
     model = cs.load(run, device="cpu")
-    decoded = model.decode(*model.sample_codes(2, "b"))
-    np.testing.assert_allclose(np.asarray(decoded), expected["decoded"].numpy(), atol=1e-4, rtol=0)
+    raw, options = expected["data"], expected.get("options", {})
+    data = cs.data.table(pd.DataFrame(raw), "site", **options) if "site" in raw else cs.data.Data(raw)
+    uses = {
+        "decoded": lambda: model.decode(*model.sample_codes(2, "b")),
+        "sampled": lambda: model.sample(2, "b"),
+        "translated": lambda: model.translate(data.observations("a", slice(2)), "a", "b"),
+    }
+    assert uses.keys() & expected.keys()
+    for name in uses.keys() & expected.keys():
+        np.testing.assert_allclose(np.asarray(uses[name]()), expected[name].numpy(), atol=1e-4, rtol=0)
 
-    raw = expected["data"]
-    data = cs.data.table(pd.DataFrame(raw), "site") if "site" in raw else cs.data.Data(raw)
     shutil.copy(run / "checkpoint.pt", tmp_path)
     longer = cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False)
     assert longer.history.iloc[:-2].equals(model.history)
