@@ -42,6 +42,7 @@ class Coordinates:
 
 # %% ../nbs/inversion.ipynb #bb9d35c0
 _STARTS, _RATE = 3, 0.15
+_REFINING_RATE = 0.05  # a longer first step would throw a good start away
 
 
 def search_loss(features: Tensor, target: Tensor, z: Tensor, pull: float) -> Tensor:
@@ -57,6 +58,7 @@ def _descend(
     steps: int,
     race: float,
     pull: float,
+    rate: float = _RATE,
 ) -> list[Tensor]:
     "Codes for `x`, from the best of the searches that begin at `z`, which has equally many for each image."
     starts, z = len(z[0]) // len(x), [part.requires_grad_() for part in z]
@@ -70,12 +72,12 @@ def _descend(
 
     optimiser = torch.optim.Adam(z, betas=(0.8, 0.9))
     for step in range(steps):
-        optimiser.param_groups[0]["lr"] = _RATE * (1 + math.cos(math.pi * step / steps)) / 2
+        optimiser.param_groups[0]["lr"] = rate * (1 + math.cos(math.pi * step / steps)) / 2
         optimiser.zero_grad()
         with torch.enable_grad():
             loss().sum().backward(inputs=z)
         optimiser.step()
-        if step + 1 == math.ceil(race * steps):
+        if starts > 1 and step + 1 == math.ceil(race * steps):
             running = loss().view(-1, starts).argmin(1) + running[::starts]
             target = target[running]
     return [space.code(part[running]) for space, part in zip(spaces, z, strict=True)]
@@ -123,5 +125,6 @@ def refine(
     spaces, found = [Coordinates(sample) for sample in bank], []
     for images, *start in zip(*(t.split(batch_size) for t in (x, *codes)), strict=True):
         z = [space.position(code) for space, code in zip(spaces, start, strict=True)]
-        found.append(_descend(g, features, images.to(bank.content.device), spaces, z, steps, 1.0, pull))
+        images = images.to(bank.content.device)
+        found.append(_descend(g, features, images, spaces, z, steps, 1.0, pull, _REFINING_RATE))
     return Pair(*(torch.cat(parts) for parts in zip(*found, strict=True)))
