@@ -7,7 +7,6 @@ __all__ = ['seeded', 'Model']
 
 # %% ../nbs/model.ipynb #2063e97e
 import math
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, get_args
@@ -22,7 +21,7 @@ from .data.domains import stored_space
 from .data.pixels import as_float
 from .encoding import Encoder
 from .folders import as_path, folder
-from .inversion import bank_of, invert, refine
+from .inversion import bank_of, invert, match_tones, refine
 from .methods.gan_settings import Divergence
 from .methods.latents import Pair
 from .methods.registry import build
@@ -170,12 +169,17 @@ class Model:
             codes = Pair(*map(torch.cat, zip(*parts, strict=True)))
         if searching:
             bank = bank_of(self._generator.latents, self._position(domain))
-            features, pull = self._features(divergence), self.settings.inversion_pull
+            name, pull = self._divergence(divergence), self.settings.inversion_pull
+            features = _vgg(self.weights_folder(), self.device) if name == "vgg16" else nn.Flatten()
             if self._encoder is not None:
                 codes = refine(self.decoder, x, codes, bank, features, steps, self._batch_size, pull)
             else:
                 race = 1.0 if isinstance(self.space, Columns) else 0.2  # a table's searches cost little
                 codes = invert(self.decoder, x, bank, features, steps, self._batch_size, race, pull)
+            if name == "tones":
+                codes = match_tones(
+                    self.decoder, x, codes, bank, math.ceil(steps / 4), self._batch_size, pull
+                )
         return Pair(codes.content.cpu(), codes.style.cpu())
 
     def translate(
@@ -227,13 +231,15 @@ class Model:
     def _position(self, domain: str) -> int:
         return self.domains.index(choose("domain", domain, self.domains))
 
-    def _features(self, divergence: Divergence | None) -> Callable[[Tensor], Tensor]:
+    def _divergence(self, divergence: Divergence | None) -> str:
         name = choose(
             "divergence", self.settings.divergence if divergence is None else divergence, get_args(Divergence)
         )
-        if name == "vgg16" and isinstance(self.space, Columns):
-            raise ValueError("divergence='vgg16' is for images. For a table, 'pixels' is the squared error.")
-        return _vgg(self.weights_folder(), self.device) if name == "vgg16" else nn.Flatten()
+        if name != "pixels" and isinstance(self.space, Columns):
+            raise ValueError(
+                f"divergence={name!r} is for images. For a table, 'pixels' is the squared error."
+            )
+        return name
 
     def weights_folder(self) -> Path:
         "Where pretrained networks are looked for."

@@ -29,7 +29,7 @@ from .methods.stylegan_settings import STYLEGAN_METHODS
 from .metrics.retrieval import LINE_UP, identified
 from .model import Model
 from .nets.vgg import VggFeatures
-from .photo_scores import generation_scores, read_both, translation_scores
+from .photo_scores import generation_scores, translation_scores
 from .pretrained_scores import Network, load_networks
 
 # %% ../nbs/photo_study.ipynb #064e9a34
@@ -154,29 +154,34 @@ def _strokes(images: Tensor) -> Tensor:
     return torch.nn.functional.normalize(grey - grey.mean(1, keepdim=True))
 
 
+def _against_truth(x: Tensor, inks: Tensor, y: Tensor) -> dict[str, float]:
+    line_ups = (sketch(x, ink.expand(len(x), -1, -1)) for ink in inks)
+    errors = torch.stack(
+        [(many - one).square().mean((1, 2, 3)) for many, one in zip(line_ups, y, strict=True)]
+    )
+    truth = sketch(x, inks)
+    of_recoloured, own = ((answer - truth).square().mean((1, 2, 3)) for answer in (recoloured(x, inks), y))
+    return {
+        "right_cat": (errors.argmin(1) == torch.arange(len(x))).float().mean().item(),
+        "right_cat_by_strokes": identified(_strokes(y), _strokes(truth)),
+        "squared_error": own.mean().item(),
+        "closer_than_recoloured": (own < of_recoloured).float().mean().item(),
+        "contrast": (y.std((2, 3)).mean() / truth.std((2, 3)).mean()).item(),
+    }
+
+
 def true_scores(model: Model, data: Data) -> pd.DataFrame:
     "For the model's translations and two references: the share that are the right cat, and their error."
     photos = (data.held_out or data).observations("photo", slice(2 * LINE_UP))
     n = len(photos) // 2
     x, inks = photos[:n], random_colours(n, torch.Generator().manual_seed(0))
-    styles = read_both(model, sketch(photos[n : 2 * n], inks), "sketch")[1]
-    line_ups = torch.stack([sketch(x, ink.expand(n, -1, -1)) for ink in inks])
+    styles = model.encode(sketch(photos[n : 2 * n], inks), "sketch").style
+    known = model.sample_codes(n, "photo")
     answers = {
-        "translation": read_both(model, x, "photo")[0](styles),
-        "recoloured input": recoloured(x, inks),
-        "mean sketch": line_ups.mean(1),
+        "translation": (x, model.decode(model.encode(x, "photo").content, styles)),
+        "recoloured input": (x, recoloured(x, inks)),
+        "mean sketch": (x, torch.stack([sketch(x, ink.expand(n, -1, -1)).mean(0) for ink in inks])),
+        "translation of generated": (model.decode(*known), model.decode(known.content, styles)),
     }
-    errors = {name: (line_ups - y[:, None]).square().mean((2, 3, 4)) for name, y in answers.items()}
-    rows = {
-        name: {
-            "right_cat": (error.argmin(1) == torch.arange(n)).float().mean().item(),
-            "right_cat_by_strokes": identified(_strokes(answers[name]), _strokes(sketch(x, inks))),
-            "squared_error": error.diagonal().mean().item(),
-            "closer_than_recoloured": (error.diagonal() < errors["recoloured input"].diagonal())
-            .float()
-            .mean()
-            .item(),
-        }
-        for name, error in errors.items()
-    }
+    rows = {name: _against_truth(inputs, inks, y) for name, (inputs, y) in answers.items()}
     return pd.DataFrame(rows).T.rename_axis("answer")

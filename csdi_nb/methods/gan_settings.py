@@ -16,7 +16,7 @@ from .latents import Coupling
 from ..train.phases import TrainSettings
 
 # %% ../../nbs/methods/gan_settings.ipynb #b3bafffc
-Divergence = Literal["pixels", "vgg16"]
+Divergence = Literal["pixels", "vgg16", "tones"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +65,9 @@ class GanSettings(TrainSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.backbone == "mlp" and (self.colour_jitter or self.divergence == "vgg16"):
+        if self.backbone == "mlp" and (self.colour_jitter or self.divergence != "pixels"):
             raise ValueError(
-                "The backbone 'mlp' is for tables, and colour_jitter and divergence='vgg16' are for images."
+                "The backbone 'mlp' is for tables. colour_jitter, and divergences but 'pixels', are for images."
             )
         if self.backbone != "mlp" and self.warmup_steps:
             raise ValueError(
