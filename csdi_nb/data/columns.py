@@ -189,8 +189,8 @@ class Columns:
                     column = column.cat.add_categories([label])
             labels = pd.Series(label, y.index)
             if is_number(column.dtype):  # a new group's label may be text, or too large for the column
-                kept = is_number(labels.dtype) and np.array(label).astype(column.dtype.type) == label
-                column = column if kept else labels
+                fits = is_number(labels.dtype) and np.array(label).astype(column.dtype.type) == label
+                column = column if fits else labels
             y[self.domain] = labels.astype(column.dtype)
         return y
 

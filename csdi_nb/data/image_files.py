@@ -15,7 +15,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 # %% ../../nbs/data/image_files.ipynb #06630547
 _SUFFIXES = "avif bmp gif heic heif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tga tif tiff webp"
@@ -70,7 +70,7 @@ def _decode(path: Path, size: int, square: Square) -> NDArray[np.uint8] | str:
         return np.asarray(image).transpose(2, 0, 1)
     except Image.DecompressionBombError:
         return f"it has more than {MOST_PIXELS:,} pixels, which is the limit"
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return "it is empty, damaged, or in a format that Pillow cannot read"
     except Exception as error:  # each of Pillow's decoders has errors of its own
         return str(error)

@@ -67,7 +67,7 @@ class GanSettings(TrainSettings):
         super().__post_init__()
         if self.backbone == "mlp" and (self.colour_jitter or self.divergence != "pixels"):
             raise ValueError(
-                "The backbone 'mlp' is for tables. colour_jitter, and divergences but 'pixels', are for images."
+                "The backbone 'mlp' is for tables. colour_jitter, 'vgg16' and 'tones' are for images."
             )
         if self.backbone != "mlp" and self.warmup_steps:
             raise ValueError(

@@ -44,7 +44,7 @@ _PAPER = StarGanSettings(
     diversity_weight=2,
     diversity_steps=100_000,
 )
-_QUICK = replace(_PAPER, steps=1000, diversity_steps=1000, checkpoint_every=250, width=16, learning_rate=5e-4)
+_QUICK = replace(_PAPER, steps=1500, diversity_steps=1500, checkpoint_every=250, width=16, learning_rate=5e-4)
 _SMOKE = replace(_QUICK, steps=4, diversity_steps=4, batch_size=2, checkpoint_every=2, width=2, style_dim=4)
 STARGAN_METHODS = ("stargan_v2", "i_stylegan_tr")
 

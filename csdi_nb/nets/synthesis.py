@@ -96,8 +96,7 @@ class Synthesis(nn.Module):
                 if images is not None:
                     pixels = pixels + interpolate(images, scale_factor=2, mode="bilinear")
                 images = pixels
-        assert images is not None
-        return images
+        return cast(Tensor, images)
 
 # %% ../../nbs/nets/synthesis.ipynb #4090f353
 class RoutedSynthesis(Synthesis):
