@@ -38,7 +38,7 @@ def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool
         column[0].set_title(title)
     for ax, label in zip(axes[:, 0], first, strict=True):
         ax.set_ylabel(label)
-    figure.supxlabel(caption, fontsize="medium")
+    figure.supxlabel(caption, fontsize="medium", wrap=True)
     return figure
 
 
