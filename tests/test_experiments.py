@@ -12,7 +12,10 @@ import csdi_nb as cs
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
+    "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},
     "cells": {"seeds": "0"},
+    "estimators": {"probes": "2"},
+    "mnist_seeds": {"seeds": "0"},
     "data_scaling": {"images": "10000", "rows": "100000"},
     "diagnosis": {"seeds": "0"},
     "stylegan_cost": {"methods": "csdi", "rounds": "1"},

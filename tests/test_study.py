@@ -10,7 +10,7 @@ import csdi_nb as cs
 from csdi_nb.mnist_cases import Case, Study
 from csdi_nb.mnist_study import preset_run, run_folder
 from csdi_nb.nets.embeddings import ResnetFeatures
-from csdi_nb.pretrained_scores import _embed
+from csdi_nb.pretrained_scores import embed
 
 
 def fit(data, **options):
@@ -63,7 +63,7 @@ def test_pretrained_scores_say_where_they_came_from(weights, offline):
 
     network, x = ResnetFeatures(weights), data.observations("a")
     torch.testing.assert_close(
-        _embed(network, x, "cpu", 5), _embed(network, x, "cpu", 12), atol=1e-4, rtol=1e-4
+        embed(network, x, "cpu", 5), embed(network, x, "cpu", 12), atol=1e-4, rtol=1e-4
     )
 
 

@@ -73,10 +73,9 @@ def test_evaluate_scores_held_out_rows(plants):
     data = cs.data.table(plants, "site", held_out=0.25)
     scores = cs.evaluate(cs.fit(data, preset="smoke", progress=False), data, n=50)
     assert set(scores.metric) == {
-        "content_ambiguity",
-        "energy_distance",
-        "orthogonality",
-        "reconstruction_mse",
+        *("content_ambiguity", "energy_distance", "orthogonality", "reconstruction_mse"),
+        *("sample_distance", "variety", "unexplained_share", "content_share", "style_share"),
+        *("smallest_angle", "domain_from_content", "content_distortion"),
     }
     real = scores[scores.metric == "reconstruction_mse"]
     assert real.protocol.str.startswith("held-out rows").all() and scores.value.notna().all()
