@@ -1,6 +1,7 @@
-"""The content-style orthogonality penalty and its diagnostics, for any generator. Imports only torch."""
+"""Penalties that keep content and style apart, and their diagnostics, for any generator. Imports only torch."""
 
 from .diagnostics import diagnose
+from .imitating import imitation
 from .penalty import orthogonality
 
-__all__ = ["diagnose", "orthogonality"]
+__all__ = ["diagnose", "imitation", "orthogonality"]
