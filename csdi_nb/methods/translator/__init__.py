@@ -1,0 +1,1 @@
+"""The content-style model in encoder form, which translates pictures in one pass."""
