@@ -6,6 +6,7 @@
 __all__ = ['fit', 'load']
 
 # %% ../nbs/fitting.ipynb #7e1c84d6
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from .train.lock import locked
 from .train.loop import train
 from .train.processes import Team
 from .train.resume import resume
+from .translator_model import TranslatorModel
 from .unsplit_models import SamplingModel, TranslatingModel
 
 # %% ../nbs/fitting.ipynb #e15ca77b
@@ -37,6 +39,7 @@ _KINDS: dict[str, type[Model]] = {
     **dict.fromkeys(GROUP_METHODS, GroupModel),
     **dict.fromkeys(STARGAN_METHODS, TranslatingModel),
     **dict.fromkeys(("stylegan2_ada", "transitional_cgan"), SamplingModel),
+    "translator": TranslatorModel,
 }
 
 
@@ -86,6 +89,7 @@ def fit(
     *,
     device: str | torch.device = "auto",
     progress: bool = True,
+    watch: Callable[[Path], object] | None = None,
     **settings: Any,
 ) -> Model:
     """Train a model on `data`, or resume the one in the folder `run`.
@@ -93,6 +97,7 @@ def fit(
     A new run defaults to `method="csdi"`, `preset="quick"` and `seed=0`; `settings` override the preset's,
     and another `estimator` brings its own interval and sub-batch.
     A resumed run defaults to what it stored; more `steps` extend it. Without `run`, nothing is written.
+    `watch` is called with the file of each picture that is saved during training, in the run's `samples`.
     Under a launcher of several processes, each calls `fit`, and uses the device that the launcher gave it.
     """
     if not isinstance(data, Data):
@@ -102,6 +107,8 @@ def fit(
         )
     folder, device = None if run is None else as_path("run", run), pick_device(device)
     progress = conform("progress", progress, bool)
+    if watch is not None and not callable(watch):
+        raise TypeError(f"watch must be a function of a path, not {type(watch).__name__}.")
     if folder is not None and folder.is_file():
         raise NotADirectoryError(f"run must be a folder, but {folder} is a file.")
     team, seed = Team(), conform("seed", seed, Seed | None)
@@ -125,7 +132,7 @@ def fit(
         start = _start(_stored(folder, team), identity, settings)  # another process may have just written
         trainee, written = build(start), None
         if start.step < trainee.settings.steps:
-            start = written = train(trainee, data, trainee.settings, start, folder, device, progress)
+            start = written = train(trainee, data, trainee.settings, start, folder, device, progress, watch)
         if _lacks_encoder(start):
             generator: Any = build(start).product
             generator.load_state_dict(start.averaged)

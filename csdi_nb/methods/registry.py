@@ -24,6 +24,8 @@ from .stargan import StarGan
 from .stargan_settings import STARGAN_METHODS, StarGanSettings, stargan_settings
 from .stylegan import ContentStyleStyleGan, StyleGan
 from .stylegan_settings import StyleGanSettings, stylegan_settings
+from .translator.settings import TranslatorSettings, translator_settings
+from .translator.training import TranslatorTraining
 from ..train.checkpoint import Checkpoint
 from ..train.phases import TrainSettings
 
@@ -51,7 +53,7 @@ _STYLEGANS: dict[str, Callable[[StyleGanSettings, Sequence[int], int], StyleGan]
     "transitional_cgan": TransitionalGan,
     "i_stylegan": IStyleGan,
 }
-METHODS = (*_STYLEGANS, *STARGAN_METHODS, *GROUP_METHODS)
+METHODS = (*_STYLEGANS, *STARGAN_METHODS, *GROUP_METHODS, "translator")
 
 # %% ../../nbs/methods/registry.ipynb #58bf7230
 def default_settings(
@@ -61,6 +63,8 @@ def default_settings(
     shape = schema["shape"]
     if choose("method", method, METHODS) in GROUP_METHODS:
         return group_settings(method, preset, shape)
+    if method == "translator":
+        return translator_settings(preset)
     if method in STARGAN_METHODS:
         return stargan_settings(method, preset)
     if method not in _METHODS and backbone not in (None, "stylegan2"):
@@ -71,7 +75,9 @@ def default_settings(
     return preset_settings(method, preset, shape)
 
 
-def build(checkpoint: Checkpoint) -> ContentStyleGan | StyleGan | StarGan | GroupVae | CocoFunit:
+def build(
+    checkpoint: Checkpoint,
+) -> ContentStyleGan | StyleGan | StarGan | GroupVae | CocoFunit | TranslatorTraining:
     "The checkpoint's method, with the initial weights of its seed. The global random state is left alone."
     method, settings = choose("method", checkpoint.method, METHODS), checkpoint.settings
     sizes = checkpoint.data["shape"], len(checkpoint.data["domains"])
@@ -83,5 +89,7 @@ def build(checkpoint: Checkpoint) -> ContentStyleGan | StyleGan | StarGan | Grou
             return ContentStyleGan(GanSettings(**settings), *sizes)
         if method in STARGAN_METHODS:
             return StarGan(StarGanSettings(**settings), *sizes)
+        if method == "translator":
+            return TranslatorTraining(TranslatorSettings(**settings), *sizes)
         family = CocoFunit if method == "coco_funit" else GroupVae
         return family(method, GroupSettings(**settings), *sizes)

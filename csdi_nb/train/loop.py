@@ -10,7 +10,7 @@ import math
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -145,6 +145,7 @@ def train(
     folder: Path | None,
     device: torch.device,
     progress: bool,
+    watch: Callable[[Path], object] | None = None,
 ) -> Checkpoint:
     "Take `start` to `settings.steps` steps, keeping checkpoints and sample grids in `folder`, if any."
     run, latest, shown = Run(method, start, device), start, dict[str, float]()
@@ -172,7 +173,9 @@ def train(
                         write_checkpoint(latest, folder)
                     kept = step
                     if run.team.leads:
-                        run.save_samples(folder / "samples" / f"step-{step:07d}.png")
+                        run.save_samples(picture := folder / "samples" / f"step-{step:07d}.png")
+                        if watch and picture.exists():
+                            watch(picture)
     except (KeyboardInterrupt, FloatingPointError, OSError) as stop:
         if kept:
             stop.add_note(f"The checkpoint of step {kept} is kept in {folder}.")
