@@ -95,9 +95,15 @@ def _decoded(paths: Sequence[Path], size: int, square: Square, home: Path) -> Te
 class ImageFolder(Data):
     "Images that remember their files. Get one from `image_folder`."
 
-    def __init__(self, images: Mapping[str, Tensor], files: Mapping[str, list[str]], **known: Any) -> None:
+    def __init__(
+        self,
+        images: Mapping[str, Tensor],
+        files: Mapping[str, list[str]],
+        root: Path | None = None,
+        **known: Any,
+    ) -> None:
         super().__init__(images, **known)
-        self._files = files
+        self._files, self.root = files, root
 
     def factors(self, domain: str) -> pd.DataFrame:
         "Each image's `file`, as a path from the dataset's folder."
@@ -116,8 +122,8 @@ def image_folder(
     """A dataset with one domain for each sub-folder of `path` or of its `train`, as RGB of side `size`.
 
     A `val` folder is held out; without one, `held_out` is the share of each domain to set aside, by `seed`.
-    `square` crops the centre or pads with white. Decoded images are kept in `cache`, by default under the
-    data folder.
+    `square` crops the centre, pads with white, or stretches the whole frame, which suits `translator`.
+    Decoded images are kept in `cache`, by default under the data folder.
     """
     root, size = as_path("path", path).absolute(), conform("size", size, Annotated[int, Range(8, 1024)])
     square, seed = conform("square", square, Square), conform("seed", seed, Seed)
@@ -141,5 +147,8 @@ def image_folder(
     )
     origin = {"source": "image_folder", "square": square}
     return ImageFolder(
-        *training, held_out=ImageFolder(*aside, origin=origin) if parts[1] else None, origin=origin
+        *training,
+        root,
+        held_out=ImageFolder(*aside, root, origin=origin) if parts[1] else None,
+        origin=origin,
     )
