@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Model", "annotate", "data", "evaluate", "fit", "load", "plots", "report", "translate_folder"]
+__all__ = ["Model", "annotate", "contact_sheet", "data", "evaluate", "fit", "load", "plots", "report", "translate_folder"]
 
 if TYPE_CHECKING:
     from . import data, plots
+    from .contact_sheets import contact_sheet
     from .evaluation import evaluate
     from .fitting import fit, load
     from .model import Model
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _HOMES = {"Model": "model", "evaluate": "evaluation", "fit": "fitting", "load": "fitting"}
 _HOMES |= {"annotate": "outputs", "report": "reporting", "translate_folder": "outputs"}
+_HOMES |= {"contact_sheet": "contact_sheets"}
 
 
 def __getattr__(name: str) -> Any:

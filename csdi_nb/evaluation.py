@@ -33,6 +33,8 @@ from .metrics.recovery import ridge_r2
 from .model import Model
 from .photo_scores import generation_scores, translation_scores
 from .pretrained_scores import load_networks, pretrained_scores
+from .translation_scores import faithfulness_scores
+from .translator_model import TranslatorModel
 from .unsplit_models import TranslatingModel, UnsplitModel
 
 # %% ../nbs/evaluation.ipynb #7bbc9b3b
@@ -188,6 +190,20 @@ def _health_scores(model: Model, data: Data, n: int, seed: int) -> Iterator[Row]
     yield from distortion_scores(model, _seed(rng))
 
 
+def _class_scores(model: Model, real: Data, judge: Judge, n: int, rng: torch.Generator) -> Iterator[Row]:
+    "The two `translated_` scores, for a model that translates without going through `decode`."
+    if not isinstance(truth := real.truth, ClassTruth):
+        return
+    for source, target in permutations(model.domains, 2):
+        rows = torch.randperm(len(real.factors(source)), generator=rng)[:n]
+        references = torch.randint(len(real.factors(target)), rows.shape, generator=rng)
+        y = model.translate(real.tensor(source, rows), source, target, real.tensor(target, references))
+        kept = agreement(judge.read(y)[0], _classes(truth, source, truth.content)[rows])
+        taken = agreement(truth.read_style(y, target), _classes(truth, target, truth.style)[references])
+        yield f"translated_{truth.content}", f"{source} to {target}", kept, len(y), "reference styles; judge"
+        yield f"translated_{truth.style}", f"{source} to {target}", taken, len(y), "reference styles"
+
+
 def _table(rows: Iterable[Row], model: Model) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["metric", "domain", "value", "n", "protocol"])
     table["protocol"] += f"; {model.checkpoint_id}"
@@ -217,7 +233,8 @@ def evaluate(
     `others` are models of the same data from other seeds, with whose codes the model's are compared.
 
     A group method has scores of its own, on every held-out group. Only `seed` bears on them. A method with no
-    content-style split gets the scores of generation or of translation, whichever it can do.
+    content-style split gets the scores of generation or of translation, whichever it can do. A model
+    of images that translates in one pass is also scored beside colour transfer and histogram matching.
     """
     if not isinstance(model, Model) or not isinstance(data, Data):
         raise TypeError(
@@ -227,8 +244,9 @@ def evaluate(
     seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
     others = [others] if isinstance(others, Model) else list(others)
     for other in [model, *others] if others else ():
-        if type(other) is not Model or (other.domains, other.space) != (model.domains, model.space):
-            raise ValueError("others compares content-style GANs that were trained on the same data.")
+        alike = type(other) is type(model) and type(model) in (Model, TranslatorModel)
+        if not alike or (other.domains, other.space) != (model.domains, model.space):
+            raise ValueError("others compares content-style GANs, or translators, of the same data.")
     if isinstance(model, GroupModel):
         if pretrained:
             raise ValueError(f"pretrained scores are for the GANs, not for {model.method}.")
@@ -252,10 +270,19 @@ def evaluate(
         model.weights = weights
     networks = load_networks(pretrained, model.weights_folder(), model.shape)
 
+    if isinstance(model, TranslatorModel):
+        rows = [*faithfulness_scores(model, data, n, seed, networks, others)]
+        if isinstance(data.truth, ClassTruth) and isinstance(judge_data.truth, ClassTruth):
+            rows += _class_scores(
+                model, data.held_out or data, _judge(judge_data, judge_data.truth, judge_steps), n, rng
+            )
+        return _table(rows, model)
     if isinstance(model, UnsplitModel):
         if not (networks or isinstance(model, TranslatingModel)):
             raise ValueError(f"{model.method} has no content-style split. Score its samples with pretrained.")
         made = [*generation_scores(model, data, networks, n, seed)]
+        if isinstance(model, TranslatingModel):
+            made += faithfulness_scores(model, data, n, seed, {})
         return _table([*made, *translation_scores(model, data, networks, n, seed)], model)
     judge, rows = None, list(pretrained_scores(model, data, networks, n, seed))
     if isinstance(data.truth, ClassTruth) and isinstance(judge_data.truth, ClassTruth):
@@ -265,6 +292,8 @@ def evaluate(
         split = "held-out" if data.held_out else "training"
         rows += _real_scores(model, data.held_out or data, split, judge, n, rng, others)
         rows += _health_scores(model, data, n, seed)
+        if len(model.shape) == 3 and model.settings.encoder_steps:
+            rows += faithfulness_scores(model, data, n, seed, {})
     latents = model.settings.content_dim + model.settings.style_dim  # each costs a pass for each sample
     rows += _orthogonality_scores(model, min(n, 64, max(8, 1280 // latents)), rng)
     return _table(rows, model)

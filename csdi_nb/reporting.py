@@ -26,7 +26,7 @@ class _Check(NamedTuple):
     finding: str
 
 
-_CHECKS = {
+_GAN_CHECKS = {
     "sample_distance": _Check(
         -math.inf,
         0.03,
@@ -92,7 +92,40 @@ _CHECKS = {
     ),
 }
 
-# %% ../nbs/reporting.ipynb #b1e2ef9e
+# %% ../nbs/reporting.ipynb #88ffa56d
+def _as_good(baseline: str) -> _Check:
+    return _Check(
+        -math.inf,
+        0.9,
+        f"{baseline} is as good as the model here: it comes about as close to the target, or closer, and "
+        "needs no training. Compare them on the contact sheet.",
+    )
+
+
+_PICTURE_CHECKS = {
+    "input_kept": _Check(
+        0.9,
+        math.inf,
+        "Translations are not faithful: many inputs cannot be found again from them, unless the folder "
+        "repeats its pictures. Use the method translator, or raise its edges_weight.",
+    ),
+    "distance_over_unchanged": _Check(
+        -math.inf,
+        0.9,
+        "Translations are hardly closer to the target than their inputs. The domains may differ too little "
+        "to measure, or in the shapes of things rather than in their look.",
+    ),
+    "distance_over_colour_transfer": _as_good("Colour transfer"),
+    "distance_over_histogram_matching": _as_good("Histogram matching"),
+    "translation_agreement": _Check(
+        0.8,
+        math.inf,
+        "Seeds translate differently, so the pictures have not settled the answer. Add pictures.",
+    ),
+}
+_CHECKS = _GAN_CHECKS | _PICTURE_CHECKS
+
+# %% ../nbs/reporting.ipynb #8be7f7e2
 @dataclass(frozen=True, repr=False)
 class Report:
     "Print it for the words. Get one from `report`."
@@ -105,8 +138,11 @@ class Report:
         lines = list(self.findings.values()) or [
             "No check found a fault, which does not prove that there is none."
         ]
-        if missing := [metric for metric in _CHECKS if metric not in set(self.scores.metric)]:
-            hint = " Agreement needs other seeds, as evaluate's others." * ("content_agreement" in missing)
+        measured = set(self.scores.metric)
+        expected = _GAN_CHECKS if measured & _GAN_CHECKS.keys() else _PICTURE_CHECKS
+        if missing := [metric for metric in expected if metric not in measured]:
+            seeds = {"content_agreement", "translation_agreement"} & {*missing}
+            hint = " Agreement needs other seeds, as evaluate's others." * len(seeds)
             lines.append(f"Not measured: {listed(missing)}.{hint}")
         return "\n".join(textwrap.fill(f"- {line}", 110, subsequent_indent="  ") for line in lines)
 
@@ -125,8 +161,8 @@ def _failing(rows: pd.DataFrame, check: _Check) -> "pd.Series[bool]":
 def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
     from matplotlib import pyplot
 
-    columns = min(4, len(parts))
-    rows = -(-len(parts) // columns)
+    columns = min(4, max(1, len(parts)))
+    rows = max(1, -(-len(parts) // columns))
     figure = pyplot.figure(figsize=(2.3 * columns, 2.1 * rows), dpi=75, layout="constrained")
     for position, (metric, part) in enumerate(parts.items(), 1):
         ax, check = figure.add_subplot(rows, columns, position), _CHECKS[metric]
@@ -134,7 +170,7 @@ def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
         ax.scatter(places, part.value, c=_failing(part, check).map({True: "tab:red", False: "tab:blue"}))
         ax.axhline(check.low if check.high == math.inf else check.high, color="grey", linestyle="--")
         ax.axhline(0, color="black", linewidth=0.5)
-        ax.set(title=metric, xlim=(-0.5, len(names) - 0.5), xticks=[])
+        ax.set(title=metric.replace("_over_", "_over_\n"), xlim=(-0.5, len(names) - 0.5), xticks=[])
         if len(names) <= 8:
             labels = [str(name)[:12] for name in names]
             ax.set_xticks(range(len(names)), labels, rotation=30 * (len(names) > 2), parse_math=False)
@@ -146,9 +182,14 @@ def report(scores: pd.DataFrame) -> Report:
     if not isinstance(scores, pd.DataFrame) or not {"metric", "domain", "value"} <= set(scores.columns):
         raise TypeError("report takes the table that evaluate returns: report(evaluate(model, data)).")
     parts = {metric: part for metric in _CHECKS if len(part := scores[scores.metric == metric])}
-    if not parts:
-        raise ValueError("A report needs the scores of a GAN, from evaluate without invert=False.")
+    of_pictures = "unchanged_change" in set(scores.metric)
+    if not (parts or of_pictures):
+        raise ValueError(
+            "A report needs the scores of a GAN or a translator, from evaluate without invert=False."
+        )
     findings = {}
+    if of_pictures and "input_kept" not in parts:
+        findings["input_kept"] = "Translations were not checked, which takes ten pictures of each domain."
     for metric, part in parts.items():
         check = _CHECKS[metric]
         if len(failed := part[_failing(part, check)]):
