@@ -26,6 +26,8 @@ from .folders import as_path
 from .group_model import GroupModel
 from .methods.latents import Pair
 from .model import Model
+from .picture_files import translate_files
+from .translator_model import TranslatorModel
 
 # %% ../nbs/outputs.ipynb #011e2254
 def png_names(files: Sequence[Path]) -> list[Path]:
@@ -46,11 +48,29 @@ def write_images(images: Tensor, paths: Sequence[Path]) -> None:
 
 
 def translate_folder(
-    model: Model, path: str | Path, source: str, target: str, out: str | Path, seed: int = 0
+    model: Model,
+    path: str | Path,
+    source: str,
+    target: str,
+    out: str | Path,
+    seed: int | None = None,
+    *,
+    style_from: str | Path | None = None,
+    progress: bool = False,
 ) -> list[Path]:
-    "Translate each image in or below `path`, in sampled styles, into the folder `out`. Nothing is replaced."
-    root, out, seed = as_path("path", path), as_path("out", out), conform("seed", seed, Seed)
-    if len(model.shape) != 3 or model.shape[0] != 3 or model.shape[1] != model.shape[2]:
+    """Translate each image in or below `path` into the folder `out`, and return the new files.
+
+    Args:
+        seed: Of the sampled styles. Without it, the translator changes each image least, and others take 0.
+        style_from: An image file of `target`, whose style all get.
+        progress: Show the translator's progress.
+
+    Nothing is replaced, and nothing is written if a file cannot be read.
+    """
+    root, out, seed = as_path("path", path), as_path("out", out), conform("seed", seed, Seed | None)
+    reference = None if style_from is None else as_path("style_from", style_from)
+    squares = len(model.shape) == 3 and model.shape[0] == 3 and model.shape[1] == model.shape[2]
+    if not (squares or isinstance(model, TranslatorModel)):
         raise ValueError(f"translate_folder needs a model of square RGB images, not of {model.space}.")
     for domain in (source, target):
         choose("domain", domain, model.domains)
@@ -62,9 +82,14 @@ def translate_folder(
     square = conform("square", model.origin.get("square", "crop"), Square)
     for _ in read_images(files, model.shape[1], square):  # names every bad file before anything is written
         pass
-    done = 0
+    if isinstance(model, TranslatorModel):
+        translate_files(model, files, written, source, target, seed, reference, progress)
+        return written
+    done, like = 0, None
+    if reference is not None:
+        like = torch.from_numpy(next(read_images([reference], model.shape[1], square)))
     for batch in read_images(files, model.shape[1], square):
-        y = model.translate(torch.from_numpy(batch), source, target, seed=seed ^ done)
+        y = model.translate(torch.from_numpy(batch), source, target, like, (seed or 0) ^ done)
         write_images(y, written[done : done + len(y)])
         done += len(y)
     return written
