@@ -800,6 +800,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                           'csdi_nb/methods/translator/tones.py'),
                                                   'csdi_nb.methods.translator.tones.ToneClouds.transport': ( 'methods/translator/tones.html#toneclouds.transport',
                                                                                                              'csdi_nb/methods/translator/tones.py'),
+                                                  'csdi_nb.methods.translator.tones.ToneClouds.within': ( 'methods/translator/tones.html#toneclouds.within',
+                                                                                                          'csdi_nb/methods/translator/tones.py'),
                                                   'csdi_nb.methods.translator.tones._ramp': ( 'methods/translator/tones.html#_ramp',
                                                                                               'csdi_nb/methods/translator/tones.py'),
                                                   'csdi_nb.methods.translator.tones.neutral': ( 'methods/translator/tones.html#neutral',

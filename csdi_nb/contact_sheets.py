@@ -37,9 +37,8 @@ def picture_rows(figure: Figure | SubFigure, rows: Mapping[str, Sequence[Tensor]
 
 
 def _examples(model: Model, data: Data, domain: str, n: int) -> list[Tensor]:
-    "Pictures (1, C, H, W) from all over the domain. A translator gets files in their own shape."
-    size = len(data.factors(domain))
-    rows = (torch.arange(min(n, size)) * size // min(n, size)).tolist()
+    "Pictures (1, C, H, W) drawn from the domain. A translator gets files in their own shape."
+    rows = torch.randperm(len(data.factors(domain)), generator=torch.Generator().manual_seed(0))[:n].tolist()
     if not (isinstance(model, TranslatorModel) and isinstance(data, ImageFolder) and data.root):
         return [*data.tensor(domain, rows).split(1)]
     pictures = (as_float(read_picture(data.root / file))[None] for file in data.factors(domain).file[rows])

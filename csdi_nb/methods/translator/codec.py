@@ -85,6 +85,7 @@ def translate(
         content, style = codec.encode(small, sources)
         if wanted is None:
             wanted = codec.clouds.transport(style[:, : 3 * codec.channels], sources, targets)
+            wanted = codec.clouds.within(wanted, target)
         drawn = codec.decoder(content, codec.style(wanted, targets)).clamp(-1, 1)
         gains = detail_gains(small, drawn)
     if share < 1:

@@ -73,3 +73,8 @@ class ToneClouds(nn.Module):
         matrix = gaussian_map(self.covariances[sources], self.covariances[targets], likeness)
         moved = (matrix * (measured - self.means[sources])[:, None]).sum(2)
         return (self.means[targets] + moved).clamp(-1, 1)
+
+    def within(self, measured: Tensor, domain: int) -> Tensor:
+        "The tones `measured` (N, 3C), held to the range that covers 95% of a domain's pictures."
+        low, high = self.examples[domain].quantile(measured.new_tensor([0.025, 0.975]), dim=0)
+        return measured.clamp(low, high)
