@@ -18,6 +18,7 @@ from .data.domains import Data
 from .data.image_files import read_picture
 from .data.image_folder import ImageFolder
 from .data.pixels import as_float
+from .group_model import GroupModel
 from .metrics.recolouring import COLOUR_BASELINES
 from .model import Model
 from .nets.frames import resized
@@ -57,6 +58,10 @@ def contact_sheet(model: Model, data: Data, columns: int = 6, target: str | None
         columns: Pictures in each row.
         target: Show only translations into this domain.
     """
+    if isinstance(model, GroupModel):
+        raise ValueError(
+            f"A contact sheet shows translations between domains, and {model.method} has groups."
+        )
     if len(model.shape) != 3 or (set(data.domains), data.shape) != (set(model.domains), model.shape):
         raise ValueError(f"A contact sheet needs a model of images and its data, not {model} and {data}.")
     columns, shown, pairs = (

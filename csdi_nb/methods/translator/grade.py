@@ -61,7 +61,8 @@ def graded(sites: Sites, grade: Tensor) -> Tensor:
     for k, amount in enumerate(part["curve"], 1):
         w = w + amount / k * (k * angle).sin()
     w = w + part["mixing"].view(channels, channels) @ (w - w.mean(1, keepdim=True))
-    return (2 * (w * light("gain", "shading") + by_channel("black")) - 1).clamp(-1, 1)
+    u: Tensor = w * light("gain", "shading") + by_channel("black")
+    return (2 * u - 1).clamp(-1, 1)
 
 
 def graded_pictures(x: Tensor, grade: Tensor) -> Tensor:
