@@ -1,0 +1,105 @@
+"""From folders of pictures to translations at their own size, by the two commands."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import csdi_nb as cs
+from csdi_nb.cli import main
+
+FILES = {
+    "old/猫.JPG": ("RGB", (90, 40)),
+    "old/deep/er.png": ("L", (33, 71)),
+    "old/tiny.gif": ("P", (3, 2)),
+    "new one/a.webp": ("RGBA", (50, 50)),
+    "new one/b.tif": ("CMYK", (20, 64)),
+}
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, (mode, (width, height)) in FILES.items():
+        (path := tmp_path / "pictures" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(255, size=(height, width, 3), dtype=np.uint8)).convert(mode).save(path)
+    return tmp_path / "pictures"
+
+
+def own_images(pictures):
+    command = [Path(sys.executable).with_name("csdi"), "run", "own_images", "-p", "path", "pictures"]
+    result = subprocess.run(
+        [*command, "-p", "preset", "smoke"], cwd=pictures.parent, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    return pictures.parent / "figures/own_images/pictures-smoke", result.stdout
+
+
+def described(folder):
+    found = {path.relative_to(folder).as_posix(): Image.open(path) for path in folder.rglob("*.*")}
+    return {name: (image.mode, image.size) for name, image in found.items()}
+
+
+def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path, capsys):
+    results, printed = own_images(pictures)
+    assert described(results / "translations") == {
+        "new_one/old/猫.png": ("RGB", (90, 40)),
+        "new_one/old/deep/er.png": ("L", (33, 71)),
+        "new_one/old/tiny.png": ("RGB", (3, 2)),
+        "old/new one/a.png": ("RGB", (50, 50)),
+        "old/new one/b.png": ("RGB", (20, 64)),
+    }
+    assert set(pd.read_csv(results / "codes.csv").file) == set(FILES)
+    assert (results / "contact_sheet.png").exists() and "samples" in printed and "not checked" in printed
+
+    run, out = tmp_path / "runs/own_images-pictures-smoke", tmp_path / "more"
+    command = [
+        "translate",
+        str(run),
+        str(pictures / "old"),
+        "--source",
+        "old",
+        "--target",
+        "new one",
+        "--out",
+    ]
+    assert main([*command, str(out)]) == 0
+    assert (out / "猫.png").read_bytes() == (results / "translations/new_one/old/猫.png").read_bytes()
+    assert main([*command, str(out)]) == 1 and "exists already" in capsys.readouterr().err
+
+    assert main([*command, str(tmp_path / "styled"), "--style-from", str(pictures / "new one/b.tif")]) == 0
+    assert (tmp_path / "styled/猫.png").read_bytes() != (out / "猫.png").read_bytes()
+
+    (pictures / "old/z.png").write_bytes(b"broken")
+    assert main([*command, str(tmp_path / "none")]) == 1 and "z.png" in capsys.readouterr().err
+    assert not (tmp_path / "none").exists()
+
+
+def test_a_run_of_the_gan_goes_on_as_it_began(pictures, tmp_path):
+    data = cs.data.image_folder(pictures, 16, cache=tmp_path / "cache")
+    run = tmp_path / "runs/own_images-pictures-smoke/seed0"
+    before = cs.fit(data, preset="smoke", run=run, steps=2, encoder_steps=2, progress=False)
+    results, _ = own_images(pictures)
+    assert cs.load(run).checkpoint_id == before.checkpoint_id
+    assert set(described(results / "translations").values()) == {("RGB", (16, 16))}
+    assert (results / "samples.png").exists() and (results / "contact_sheet.png").exists()
+
+
+def test_a_turned_photograph_comes_back_upright(pictures, tmp_path):
+    model = cs.fit(
+        cs.data.image_folder(pictures, 16, cache=tmp_path / "cache"), "translator", "smoke", progress=False
+    )
+    (new := tmp_path / "new").mkdir()
+    upright = Image.open(pictures / "old/猫.JPG")
+    upright.save(new / "plain.png")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright.transpose(Image.Transpose.ROTATE_90).save(new / "turned.png", exif=exif)
+    plain, turned = (
+        np.asarray(Image.open(p)) for p in cs.translate_folder(model, new, "old", "new one", tmp_path / "out")
+    )
+    np.testing.assert_allclose(plain, turned, atol=1)
