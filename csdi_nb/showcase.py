@@ -16,6 +16,7 @@ import matplotlib.pyplot as plt
 import torch
 from matplotlib.figure import Figure
 from PIL import Image
+from torch import Tensor
 
 from .benchmark import worker
 from .checks import extra
@@ -26,13 +27,17 @@ from .outputs import translate_folder
 from .train.devices import describe_device, peak_memory_gb
 
 # %% ../nbs/showcase.ipynb #1062632f
-def gallery(models: Mapping[str, Model]) -> Figure:
-    "A row of photographs, and one of their translations from each named model's first domain to its second."
+def gallery(models: Mapping[str, Model], references: Mapping[str, Tensor]) -> Figure:
+    """A row of photographs, and one of their translations from each named model's first domain to its second.
+
+    `references` has a picture (1, 3, H, W) for those rows that take their style from one.
+    """
     shipped = extra("skimage.data", "gallery")
     photographs = [getattr(shipped, name)() for name in ("chelsea", "coffee", "rocket", "astronaut")]
     inputs = [as_float(torch.tensor(x).permute(2, 0, 1))[None] for x in photographs]
     rows = {"input": inputs}
-    rows |= {name: [m.translate(x, m.domains[0], m.domains[1]) for x in inputs] for name, m in models.items()}
+    for name, m in models.items():
+        rows[name] = [m.translate(x, m.domains[0], m.domains[1], references.get(name)) for x in inputs]
     widths = [x.shape[3] / x.shape[2] for x in inputs]
     size = 2 * sum(widths) + 0.5, 2.05 * len(rows)
     figure, table = plt.subplots(
