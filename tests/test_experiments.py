@@ -15,6 +15,8 @@ FEWER = {
     "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},
     "cells": {"seeds": "0"},
     "estimators": {"probes": "2"},
+    "imitation": {"seeds": "0", "weights": "1"},
+    "translator": {"seeds": "0"},
     "mnist_seeds": {"seeds": "0"},
     "data_scaling": {"images": "10000", "rows": "100000"},
     "diagnosis": {"seeds": "0"},
@@ -36,7 +38,7 @@ FEWER = {
 }
 STEPS = {
     **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost")},
-    "cats": {4},
+    **{name: {4} for name in ("cats", "imitation", "own_images", "translator")},
     "photographs": {4},
     "group_scaling": set(),
     "pupils": set(),
