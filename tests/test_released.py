@@ -1,0 +1,45 @@
+"""A call that a release took is still taken. Never regenerate the files in `released/`; add new ones."""
+
+import json
+from functools import reduce
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from interface import arguments, experiments
+
+RELEASES = sorted((Path(__file__).parent / "released").glob("*.json"))
+
+
+def still_taken(old, new):
+    """Whether every call of the arguments `old` fits `new`."""
+    positional = old[: old.index("*")] if "*" in old else old
+    in_order = [a.rstrip("=") for a in new[: len(positional)]] == [a.rstrip("=") for a in positional]
+    kept = all(a in new or f"{a}=" in new for a in old if a != "*")
+    return in_order and kept and all(a in old or a.endswith("=") or a in ("*", "**", "...") for a in new)
+
+
+@pytest.mark.parametrize(
+    ("new", "taken"),
+    [
+        ("a b= * c=", True),
+        ("a= b= d= c=", True),
+        ("b= a * c=", False),
+        ("a b * c=", False),
+        ("a b= * c= d", False),
+        ("a b=", False),
+        ("a * b= c=", False),
+    ],
+)
+def test_the_rule_tells_additions_from_breaks(new, taken):
+    assert still_taken(["a", "b=", "*", "c="], new.split()) == taken
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_released_names_and_parameters_remain(release):
+    released = json.loads(release.read_bytes())
+    for key, signature in released["names"].items():
+        module, name = key.split(":")
+        value = reduce(getattr, name.split("."), import_module(module))
+        assert signature is None or still_taken(signature.split(), arguments(value)), key
+    assert released["experiments"].items() <= experiments().items()
