@@ -65,7 +65,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
 def test_the_readme_runs_at_smoke(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     digits = cs.data.colored_mnist()
-    for name, domain in zip(("cat", "dog"), digits.domains, strict=True):
+    for name, domain in zip(("photo", "sketch"), digits.domains, strict=True):
         write_images(
             digits.observations(domain, slice(12)), [Path(f"pets/{name}/{k}.png") for k in range(12)]
         )
@@ -73,4 +73,4 @@ def test_the_readme_runs_at_smoke(root, tmp_path, monkeypatch):
     assert code.count("cs.fit(") == code.count('preset="quick"') > 0
     names = {}
     exec(code.replace('preset="quick"', 'preset="smoke"'), names)
-    assert names["dogs"].shape == names["cats"].shape
+    assert names["sketches"].shape == names["photos"].shape
