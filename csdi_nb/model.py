@@ -7,6 +7,7 @@ __all__ = ['seeded', 'Model']
 
 # %% ../nbs/model.ipynb #2063e97e
 import math
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, get_args
@@ -30,12 +31,13 @@ from .train.checkpoint import FILE_NAME, Checkpoint, write_checkpoint
 from .train.lock import locked
 
 # %% ../nbs/model.ipynb #2dfcf121
-def _check_code(name: str, code: object, size: int) -> Tensor:
+def _check_code(name: str, code: object, shape: tuple[int, ...]) -> Tensor:
     if not isinstance(code, Tensor) or not code.is_floating_point():
         raise TypeError(
             f"{name} must be a floating-point tensor, not {getattr(code, 'dtype', type(code).__name__)}."
         )
-    if code.ndim != 2 or code.shape[1] != size or not len(code):
+    if code.shape[1:] != shape or not len(code):
+        size = ", ".join(map(str, shape))
         raise ValueError(f"{name} must have shape (N, {size}) with N at least 1, not {tuple(code.shape)}.")
     return code.float()
 
@@ -134,14 +136,8 @@ class Model:
     @torch.no_grad()
     def outputs(self, content: Tensor, style: Tensor) -> Tensor:
         "What `decode` returns, as networks see it."
-        content = _check_code("content", content, self._code_sizes[0])
-        style = _check_code("style", style, self._code_sizes[1])
-        n = max(len(content), len(style))
-        if {len(content), len(style)} - {1, n}:
-            raise ValueError(
-                f"content has {len(content)} rows and style has {len(style)}; give equally many, or one."
-            )
-        chunks = (code.to(self.device).expand(n, -1).split(self._batch_size) for code in (content, style))
+        pair = self._paired(content, style, [(size,) for size in self._code_sizes])
+        chunks = (code.to(self.device).split(self._batch_size) for code in pair)
         y = torch.cat([self.decoder(*codes).cpu() for codes in zip(*chunks, strict=True)])
         return y if isinstance(self.space, Columns) else self.space.write(y)
 
@@ -224,6 +220,20 @@ class Model:
                 f"style_from must hold 1 observation or {n}, one for each of x, not {len(style_from)}."
             )
         return style_from
+
+    def _paired(self, content: object, style: object, shapes: Sequence[tuple[int, ...]]) -> Pair:
+        "Checked codes whose rows have these two `shapes`, with a single row repeated to match the other."
+        codes = _check_code("content", content, shapes[0]), _check_code("style", style, shapes[1])
+        rows = [len(code) for code in codes]
+        if set(rows) - {1, max(rows)}:
+            raise ValueError(
+                f"content has {rows[0]} rows and style has {rows[1]}; give equally many, or one."
+            )
+        return Pair(*(code.expand(max(rows), *code.shape[1:]) for code in codes))
+
+    def _refuse_inversion(self, divergence: object, steps: object) -> None:
+        if divergence is not None or steps is not None:
+            raise ValueError(f"divergence and steps are for inversion, which {self.method} does not use.")
 
     def _domains(self, n: int, domain: str) -> Tensor:
         return torch.full((n,), self._position(domain), device=self.device)

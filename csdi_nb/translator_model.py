@@ -22,23 +22,6 @@ from .model import Model, seeded
 from .nets.frames import resized
 
 # %% ../nbs/translator_model.ipynb #666a6e84
-def _check_code(name: str, code: object, shape: tuple[int, ...]) -> Tensor:
-    if not isinstance(code, Tensor) or not code.is_floating_point():
-        raise TypeError(
-            f"{name} must be a floating-point tensor, not {getattr(code, 'dtype', type(code).__name__)}."
-        )
-    if code.shape[1:] != shape or not len(code):
-        raise ValueError(
-            f"{name} must have shape (N, {', '.join(map(str, shape))}), not {tuple(code.shape)}."
-        )
-    return code.float()
-
-
-def _no_inversion(divergence: object, steps: object) -> None:
-    if divergence is not None or steps is not None:
-        raise ValueError("divergence and steps are for inversion, which translator does not use.")
-
-# %% ../nbs/translator_model.ipynb #9ea39249
 class TranslatorModel(Model):
     "A trained `translator`. Get one from `fit` or `load`."
 
@@ -80,7 +63,7 @@ class TranslatorModel(Model):
 
         S is the side at which the networks see pictures, whatever H and W are.
         """
-        _no_inversion(divergence, steps)
+        self._refuse_inversion(divergence, steps)
         codec, batches = self._generator, self._batches(self._pictures("x", x))
         parts = [codec.encode(codec.small(some), self._domains(len(some), domain)) for _, some in batches]
         return Pair(*(torch.cat(block).cpu() for block in zip(*parts, strict=True)))
@@ -88,14 +71,9 @@ class TranslatorModel(Model):
     @torch.no_grad()
     def outputs(self, content: Tensor, style: Tensor) -> Tensor:
         "What `decode` returns: pictures of the training shape, with no more detail than content holds."
-        content = _check_code("content", content, self._generator.content_shape)
-        style = _check_code("style", style, (self._generator.style_size,))
-        n = max(len(content), len(style))
-        if {len(content), len(style)} - {1, n}:
-            raise ValueError(
-                f"content has {len(content)} rows and style has {len(style)}; give equally many, or one."
-            )
-        style, batches = style.to(self.device).expand(n, -1), self._batches(content.expand(n, -1, -1, -1))
+        shapes = self._generator.content_shape, (self._generator.style_size,)
+        content, style = self._paired(content, style, shapes)
+        style, batches = style.to(self.device), self._batches(content)
         y = torch.cat([self.decoder(some, style[rows]).cpu() for rows, some in batches])
         return resized(y, self.shape[1:]).clamp(-1, 1)
 
@@ -132,7 +110,7 @@ class TranslatorModel(Model):
 
         With neither, each picture changes as little as `target` needs. The result has the shape of `x`.
         """
-        _no_inversion(divergence, steps)
+        self._refuse_inversion(divergence, steps)
         x, positions = self._pictures("x", x), (self._position(source), self._position(target))
         wanted = None if style_from is None else self._tones(style_from, len(x))
         if wanted is None and seed is not None:

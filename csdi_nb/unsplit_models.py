@@ -75,8 +75,7 @@ class TranslatingModel(UnsplitModel):
         steps: int | None = None,
     ) -> Any:
         "As for any model, in one forward pass."
-        if divergence is not None or steps is not None:
-            raise ValueError(f"divergence and steps are for inversion, which {self.method} does not use.")
+        self._refuse_inversion(divergence, steps)
         self._position(source)
         n = len(self.space.read("x", x))
         if style_from is None:

@@ -106,6 +106,22 @@ def test_the_report_says_when_a_baseline_is_as_good():
     assert not {"input_kept", "distance_over_unchanged"} & found.findings.keys()
 
 
+def test_known_classes_are_scored_through_references():
+    digits = cs.data.colored_mnist().held_out
+    scores = cs.evaluate(fit(digits, resolution=32, grade_steps=0), digits, n=50, judge_steps=80)
+    lowest = scores.groupby("metric").value.min()
+    assert lowest["translated_colour"] == 1 and lowest["translated_digit"] > 0.6
+
+
+def test_codes_are_checked_and_one_row_serves_all(mixed):
+    content, style = mixed.encode(scenes(3, 0), "a")
+    torch.testing.assert_close(mixed.decode(content[:1], style)[:1], mixed.decode(content, style[:1])[:1])
+    with pytest.raises(ValueError, match="3 rows and style has 2"):
+        mixed.decode(content, style[:2])
+    with pytest.raises(ValueError, match=r"content must have shape \(N, 6, 16, 16\)"):
+        mixed.decode(content.flatten(1), style)
+
+
 def test_a_table_is_refused():
     table = cs.data.table(pd.DataFrame({"site": [*"abab"], "x": [1.0, 2, 3, 4]}), "site")
     with pytest.raises(ValueError, match="translator is for images"):
