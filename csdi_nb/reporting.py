@@ -172,7 +172,7 @@ def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
         ax.axhline(0, color="black", linewidth=0.5)
         ax.set(title=metric.replace("_over_", "_over_\n"), xlim=(-0.5, len(names) - 0.5), xticks=[])
         if len(names) <= 8:
-            labels = [str(name)[:12] for name in names]
+            labels = ["\nto ".join(word[:12] for word in str(name).split(" to ", 1)) for name in names]
             ax.set_xticks(range(len(names)), labels, rotation=30 * (len(names) > 2), parse_math=False)
     return figure
 
