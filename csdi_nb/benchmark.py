@@ -24,7 +24,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .checks import Count, conform
+from .core.checks import Count, conform
 from .data.domains import Data
 from .data.table import table
 from .fitting import fit, load

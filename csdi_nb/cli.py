@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from .checks import choose
-from .folders import as_path, folder
+from .core.checks import choose
+from .core.folders import as_path, folder
 from .parameters import Parameter, declared, parse
 
 # %% ../nbs/cli.ipynb #331b3fb6

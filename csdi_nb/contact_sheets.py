@@ -13,7 +13,7 @@ import torch
 from matplotlib.figure import Figure, SubFigure
 from torch import Tensor
 
-from .checks import Count, choose, conform
+from .core.checks import Count, choose, conform
 from .data.domains import Data
 from .data.image_files import read_picture
 from .data.image_folder import ImageFolder

@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from .block_scores import Row, block_scores
-from .checks import Count, Seed, conform
+from .core.checks import Count, Seed, conform
 from .data.domains import BlockTruth, ClassTruth, Data
 from .group_model import GroupModel
 from .group_scores import group_scores

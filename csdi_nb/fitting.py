@@ -14,10 +14,10 @@ from typing import Any
 
 import torch
 
-from .checks import Seed, conform, conform_all
+from .core.checks import Seed, conform, conform_all
+from .core.folders import as_path
 from .data.domains import Data
 from .encoding import with_encoder
-from .folders import as_path
 from .group_model import GroupModel
 from .methods.gan_settings import GanSettings, with_changes
 from .methods.group_settings import GROUP_METHODS

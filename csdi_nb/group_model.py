@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .checks import Count, conform
+from .core.checks import Count, conform
 from .data.columns import Columns, listed
 from .data.table import check_labels
 from .methods.latents import Pair

@@ -21,14 +21,14 @@ from scipy import stats
 from tqdm import tqdm
 
 from . import __version__
-from .checks import Seed, choose, conform, conform_all
+from .core.checks import Seed, choose, conform, conform_all
+from .core.folders import folder
 from .data.domains import Data, GroupTruth
 from .data.school_floors import aptitude_estimates
 from .data.schools import school_scores
 from .data.teapots import teapots
 from .evaluation import evaluate
 from .fitting import fit
-from .folders import folder
 from .group_scores import probe_rows
 from .methods.group_settings import GROUP_METHODS, GroupSettings, group_settings
 from .model import Model

@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .checks import choose, conform
+from .core.checks import choose, conform
 from .data.image_folder import image_folder
 from .fitting import fit
 

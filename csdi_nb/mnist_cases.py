@@ -18,11 +18,11 @@ import pandas as pd
 from tqdm import tqdm
 
 from . import __version__
-from .checks import Seed, Weight, conform, conform_all
+from .core.checks import Seed, Weight, conform, conform_all
+from .core.folders import as_path, folder
 from .data.domains import Data
 from .evaluation import evaluate
 from .fitting import fit, load
-from .folders import as_path, folder
 from .methods.gan_settings import GanSettings, with_changes
 from .methods.registry import preset_settings
 from .mnist_study import fetch_weights, study_data

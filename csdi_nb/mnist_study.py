@@ -14,12 +14,12 @@ from typing import Any
 import pandas as pd
 import torch
 
-from .checks import choose
+from .core.checks import choose
+from .core.folders import folder
 from .data.domains import Data
 from .data.mnist import colored_mnist
 from .evaluation import evaluate
 from .fitting import fit
-from .folders import folder
 from .methods.latents import Pair
 from .methods.registry import preset_settings
 from .model import Model

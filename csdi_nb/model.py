@@ -16,12 +16,12 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from .checks import Count, Seed, choose, conform
+from .core.checks import Count, Seed, choose, conform
+from .core.folders import as_path, folder
 from .data.columns import Columns, listed
 from .data.domains import stored_space
 from .data.pixels import as_float
 from .encoding import Encoder
-from .folders import as_path, folder
 from .inversion import bank_of, invert, match_tones, refine
 from .methods.gan_settings import Divergence
 from .methods.latents import Pair

@@ -17,12 +17,12 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from .checks import Seed, choose, conform
+from .core.checks import Seed, choose, conform
+from .core.folders import as_path
 from .data.annotated import as_frame, is_anndata
 from .data.columns import Columns
 from .data.image_files import Square, find_images, read_images
 from .data.table import check_labels
-from .folders import as_path
 from .group_model import GroupModel
 from .methods.latents import Pair
 from .model import Model

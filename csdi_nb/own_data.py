@@ -15,7 +15,8 @@ from typing import Annotated, Any, cast
 import pandas as pd
 import torch
 
-from .checks import Range, choose, conform
+from .core.checks import Range, choose, conform
+from .core.folders import as_path, folder
 from .data.annotated import read_anndata
 from .data.columns import Columns
 from .data.domains import Data
@@ -24,7 +25,6 @@ from .data.mnist import colored_mnist
 from .data.table import Table, table
 from .data.table_files import write_table
 from .fitting import fit
-from .folders import as_path, folder
 from .model import Model
 from .outputs import annotate, code_frame, png_names, write_images
 

@@ -16,11 +16,11 @@ import pandas as pd
 from PIL import Image
 from torch.nn.functional import adaptive_avg_pool2d
 
-from .checks import choose
+from .core.checks import choose
+from .core.folders import shown
 from .data.image_files import read_images, read_picture
 from .data.image_folder import ImageFolder, folder_layout
 from .data.table_files import write_table
-from .folders import shown
 from .methods.gan_settings import GanSettings
 from .methods.latents import Pair
 from .methods.stylegan_settings import StyleGanSettings

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .checks import choose, conform, conform_all
+from .core.checks import choose, conform, conform_all
 
 # %% ../nbs/parameters.ipynb #a5f668fb
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (str, int, float, bool, dict)}

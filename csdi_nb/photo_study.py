@@ -15,13 +15,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .checks import Range, choose, conform
+from .core.checks import Range, choose, conform
+from .core.folders import as_path, folder
 from .data.domains import Data
 from .data.image_folder import image_folder
 from .data.mnist import colored_mnist
 from .data.sketches import photos_and_sketches, random_colours, recoloured, sketch
 from .fitting import fit, load
-from .folders import as_path, folder
 from .launch import launch
 from .methods.registry import default_settings
 from .methods.stargan_settings import STARGAN_METHODS

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from .block_scores import Row
-from .checks import choose, extra
+from .core.checks import choose, extra
 from .data.domains import Data
 from .metrics.frechet import frechet_distance, precision_recall
 from .model import Model

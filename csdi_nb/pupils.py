@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .checks import extra
+from .core.checks import extra
 from .data.table import table
 from .data.table_files import read_table
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from .core.folders import as_path
 from .data.columns import listed
 from .data.table_files import write_table
-from .folders import as_path
 
 # %% ../nbs/reporting.ipynb #e4dddb7c
 class _Check(NamedTuple):

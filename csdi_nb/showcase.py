@@ -19,7 +19,7 @@ from PIL import Image
 from torch import Tensor
 
 from .benchmark import worker
-from .checks import extra
+from .core.checks import extra
 from .data.pixels import as_float
 from .fitting import load
 from .model import Model

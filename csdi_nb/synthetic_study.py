@@ -15,10 +15,10 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from .core.folders import folder
 from .data.synthetic import synthetic
 from .evaluation import evaluate
 from .fitting import fit
-from .folders import folder
 from .model import Model
 
 # %% ../nbs/synthetic_study.ipynb #ff03c17c

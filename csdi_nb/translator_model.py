@@ -13,7 +13,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .checks import Count, conform
+from .core.checks import Count, conform
 from .data.pixels import as_float, check_images
 from .methods.latents import Pair
 from .methods.translator.codec import translate

@@ -19,14 +19,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from .checks import choose
+from .core.checks import choose
+from .core.folders import folder
 from .data.cameras import through_cameras
 from .data.domains import Data
 from .data.image_folder import image_folder
 from .data.mnist import colored_mnist, read_colour
 from .data.sketches import photos_and_sketches, random_colours, sketch
 from .fitting import fit
-from .folders import folder
 from .methods.translator.settings import translator_settings
 from .methods.translator.tones import neutral, toned, tones
 from .metrics.classes import agreement

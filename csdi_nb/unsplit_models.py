@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .checks import Count, conform
+from .core.checks import Count, conform
 from .data.pixels import as_float
 from .model import Model, seeded
 

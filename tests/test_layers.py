@@ -6,7 +6,7 @@ import sys
 from importlib.util import resolve_name
 
 LAYERS = [
-    {"checks", "folders"},
+    {"core", "old_names"},
     {"jacobian", "nets", "data", "metrics"},
     {"train"},
     {"methods"},

@@ -17,7 +17,7 @@ def test_exports_match_notebooks(root, tmp_path):
     shutil.copytree(root / "nbs", tmp_path / "nbs")
     shutil.copy(root / "pyproject.toml", tmp_path)
     # Only the `__init__.py` files are written by hand, so an orphaned export fails this too.
-    for init in (root / "csdi_nb").rglob("__init__.py"):
+    for init in (root / "csdi_nb").rglob("__init__.py*"):
         copy = tmp_path / init.relative_to(root)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(init, copy)

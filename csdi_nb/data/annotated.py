@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import extra
+from ..core.checks import extra
 from .columns import check_size, listed
 
 # %% ../../nbs/data/annotated.ipynb #c54d8282

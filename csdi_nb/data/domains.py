@@ -16,7 +16,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..checks import choose
+from ..core.checks import choose
 from .columns import Columns, listed
 from .groups import Groups
 from .pixels import Pixels, as_float, check_images

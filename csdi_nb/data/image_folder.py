@@ -18,12 +18,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..checks import Range, Seed, choose, conform
+from ..core.checks import Range, Seed, choose, conform
+from ..core.folders import as_path, folder
 from .columns import listed
 from .domains import Data
 from .image_files import Square, find_images, is_hidden, read_images
 from .splits import split
-from ..folders import as_path, folder
 
 # %% ../../nbs/data/image_folder.ipynb #e5baf2a8
 _Files = dict[str, list[Path]]

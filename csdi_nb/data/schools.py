@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ..checks import Count, Range, Seed, conform
+from ..core.checks import Count, Range, Seed, conform
 from .columns import Columns
 from .domains import GroupTruth
 from .table import Table

@@ -13,7 +13,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..checks import Count, Range, Seed, Weight, conform
+from ..core.checks import Count, Range, Seed, Weight, conform
 from .columns import Columns, Name
 from .domains import BlockTruth
 from .mixing import Mixing, random_rotation

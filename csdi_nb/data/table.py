@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from ..checks import Count, Range, Seed, choose, conform
+from ..core.checks import Count, Range, Seed, choose, conform
+from ..core.folders import as_path
 from .annotated import as_frame, is_anndata, read_anndata
 from .columns import Columns, Name, check_size, feature_values, is_number, listed, place
 from .domains import Data, Rows
 from .splits import split
 from .table_files import read_table, unnumbered
-from ..folders import as_path
 
 # %% ../../nbs/data/table.ipynb #70edf018
 class Table(Data):

@@ -17,7 +17,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..checks import choose, extra
+from ..core.checks import choose, extra
 from .columns import ROW, check_size, is_number
 
 # %% ../../nbs/data/table_files.ipynb #7fa6154c

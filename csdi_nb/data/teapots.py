@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..checks import Count, Range, Seed, choose, conform
+from ..core.checks import Count, Range, Seed, choose, conform
 from .domains import Data, GroupTruth
 from .teapot_shading import shading
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from ..checks import Count, Range, Weight
+from ..core.checks import Count, Range, Weight
 from ..jacobian.penalty import Estimator
 from .latents import Coupling
 from ..train.phases import TrainSettings

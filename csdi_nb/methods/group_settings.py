@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from ..checks import Count, Range, Weight, choose
+from ..core.checks import Count, Range, Weight, choose
 from ..train.phases import TrainSettings
 
 # %% ../../nbs/methods/group_settings.ipynb #29e26ecb

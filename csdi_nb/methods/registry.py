@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from ..checks import choose
+from ..core.checks import choose
 from .coco_funit import CocoFunit
 from .conditional import ConditionalStyleGan, TransitionalGan
 from .gan import ContentStyleGan

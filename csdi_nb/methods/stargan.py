@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import l1_loss, softplus
 
+from ..core.folders import as_path
 from ..data.domains import Data
-from ..folders import as_path
 from .gan import check_domains, r1, take_turns
 from .i_stylegan import IStyleGan
 from .stargan_settings import StarGanSettings

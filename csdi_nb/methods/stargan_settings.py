@@ -8,7 +8,7 @@ __all__ = ['STARGAN_METHODS', 'StarGanSettings', 'stargan_settings']
 # %% ../../nbs/methods/stargan_settings.ipynb #b3b0ef96
 from dataclasses import dataclass, replace
 
-from ..checks import Count, Weight, choose
+from ..core.checks import Count, Weight, choose
 from ..train.phases import TrainSettings
 
 # %% ../../nbs/methods/stargan_settings.ipynb #47c531a0

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from ..checks import Count, Range, Weight, choose
+from ..core.checks import Count, Range, Weight, choose
 from .gan_settings import IMAGE_PRESETS, GanSettings
 
 # %% ../../nbs/methods/stylegan_settings.ipynb #90eed26f

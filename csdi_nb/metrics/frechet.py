@@ -9,7 +9,7 @@ __all__ = ['frechet_distance', 'precision_recall']
 import torch
 from torch import Tensor
 
-from ..checks import extra
+from ..core.checks import extra
 
 # %% ../../nbs/metrics/frechet.ipynb #3a507f5d
 def _check_sets(real: Tensor, generated: Tensor, fewest: int) -> None:

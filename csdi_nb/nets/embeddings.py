@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from ..checks import extra
+from ..core.checks import extra
 from .weights import read_weights
 
 # %% ../../nbs/nets/embeddings.ipynb #33b11908

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..checks import Count, Weight, conform_all
+from ..core.checks import Count, Weight, conform_all
 from ..data.domains import Data
 
 # %% ../../nbs/train/phases.ipynb #52bfe81c

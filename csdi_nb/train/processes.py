@@ -13,7 +13,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from ..checks import extra
+from ..core.checks import extra
 
 # %% ../../nbs/train/processes.ipynb #869599f6
 _T = TypeVar("_T")

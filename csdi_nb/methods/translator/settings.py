@@ -9,7 +9,7 @@ __all__ = ['TranslatorSettings', 'translator_settings']
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from ...checks import Count, Range, Weight, choose
+from ...core.checks import Count, Range, Weight, choose
 from ...train.phases import TrainSettings
 
 # %% ../../../nbs/methods/translator/settings.ipynb #e1e16ac1

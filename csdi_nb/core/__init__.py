@@ -1,0 +1,1 @@
+"""Argument checks, folders and shared types. Everything else may import these."""
