@@ -3,13 +3,16 @@ PRESET ?= quick
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install lab export lint notebooks figures reproduce site
+.PHONY: demo test check install lab export lint notebooks figures reproduce site
 
 demo: $(INSTALLED)  ## Train on two-domain MNIST, then draw and score the model
 	$(BIN)/csdi run mnist -p preset quick
 
 test: lint  ## Everything that CI checks
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+check: lint  ## Lint, and all but the slow tests
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 install: $(INSTALLED)
 

@@ -39,8 +39,3 @@ def plants():
         "year": 2020,
     }
     return pd.DataFrame(columns, index=pd.Index(rng.integers(50, size=n), name="plot"))
-
-
-def pytest_collection_modifyitems(items):
-    "The longest test goes first, so that one worker does not end on it while the other waits."
-    items.sort(key=lambda item: item.name != "test_library_and_theory_notebooks_execute")

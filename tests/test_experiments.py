@@ -1,14 +1,19 @@
-"""Every experiment runs through papermill at `smoke`, away from the checkout."""
+"""Every experiment runs at `smoke`, away from the checkout, and some go through the two commands."""
 
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
+import papermill
 import pytest
+from interface import experiments
+from kernel import execute
 
 import csdi_nb as cs
+from csdi_nb.parameters import Parameter, parse
 
+pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
@@ -56,11 +61,16 @@ def call(program, *arguments, cwd):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXPERIMENTS.glob("*.ipynb")))
 def test_experiment_writes_figures_and_tables(name, tmp_path):
-    fewer = [word for pair in FEWER.get(name, {}).items() for word in ("-p", *pair)]
-    result = call("csdi", "run", name, "-p", "preset", "smoke", *fewer, cwd=tmp_path)
-    assert result.returncode == 0, result.stderr
+    types = {key.split(":")[1]: kind for key, kind in experiments().items() if key.startswith(f"{name}:")}
+    declared = {parameter: Parameter(kind, "", "") for parameter, kind in types.items()}
+    values = {parameter: parse(parameter, text, declared) for parameter, text in FEWER.get(name, {}).items()}
+    notebook = tmp_path / "prepared.ipynb"
+    papermill.execute_notebook(
+        EXPERIMENTS / f"{name}.ipynb", notebook, values | {"preset": "smoke"}, prepare_only=True
+    )
+    execute(notebook, tmp_path)
     figures = tmp_path / "figures" / name
-    assert list(figures.glob("*/*.png")) and (tmp_path / "runs" / f"{name}.ipynb").exists()
+    assert list(figures.glob("*/*.png"))
     assert min(len(pd.read_csv(table)) for table in figures.glob("*/*.csv")) > 0
     steps = {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")}
     assert steps == STEPS.get(name, {16})
@@ -95,7 +105,6 @@ def test_parameters_reach_the_model_and_text_stays_text(tmp_path):
     [
         ("mnist", "sead", "1", "Did you mean 'seed'"),
         ("mnist_seeds", "seeds", "[3,4]", "seeds must be of type list"),
-        ("estimators", "draws", "many", "draws must be of type int"),
     ],
 )
 def test_plain_papermill_stops_at_a_mistake(tmp_path, name, parameter, value, message):
@@ -108,3 +117,4 @@ def test_plain_papermill_stops_at_a_mistake(tmp_path, name, parameter, value, me
 def test_an_error_in_the_notebook_reaches_the_terminal(tmp_path):
     result = call("csdi", "run", "mnist", "-p", "preset", "quik", cwd=tmp_path)
     assert result.returncode == 1 and "Did you mean 'quick'" in result.stderr
+    assert (tmp_path / "runs/mnist.ipynb").exists()

@@ -21,6 +21,7 @@ def call(*command, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_an_installed_copy_runs_from_any_folder(root, tmp_path, route):
     source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "my work"

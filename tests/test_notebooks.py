@@ -6,7 +6,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+from kernel import execute
+
 BIN = Path(sys.executable).parent
+NBS = Path(__file__).parents[1] / "nbs"
+NOTEBOOKS = sorted(p for p in NBS.rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts)
+LIBRARY = [path for path in NOTEBOOKS if path.parent.name != "experiments"]
+
+
+def name(path):
+    return path.relative_to(NBS).with_suffix("").as_posix()
 
 
 def modules(package):
@@ -25,20 +35,14 @@ def test_exports_match_notebooks(root, tmp_path):
     assert modules(tmp_path / "csdi_nb") == modules(root / "csdi_nb"), "Run `make export`."
 
 
-def test_library_and_theory_notebooks_execute(root):
-    command = [BIN / "nbdev-test", "--n-workers", "0", "--do-print"]
-    result = subprocess.run(command, cwd=root, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    notebooks = [
-        p
-        for p in (root / "nbs").rglob("[!.]*.ipynb")
-        if p.parent.name not in ("experiments", ".ipynb_checkpoints")
-    ]
-    assert result.stdout.count("- Completed") == len(notebooks)
+@pytest.mark.slow
+@pytest.mark.parametrize("notebook", LIBRARY, ids=name)
+def test_a_notebook_passes_its_checks(notebook):
+    execute(notebook, notebook.parent)
 
 
 def test_notebooks_are_saved_with_clean_outputs(root):
-    for path in [*root.glob("nbs/*.ipynb"), *root.glob("nbs/[!.]*/*.ipynb")]:
+    for path in NOTEBOOKS:
         text = path.read_text(encoding="utf-8")
         outputs = [output for cell in json.loads(text)["cells"] for output in cell.get("outputs", [])]
         assert all(output["output_type"] != "error" for output in outputs), path

@@ -44,6 +44,7 @@ def described(folder):
     return {name: (image.mode, image.size) for name, image in found.items()}
 
 
+@pytest.mark.slow
 def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path, capsys):
     results, printed = own_images(pictures)
     assert described(results / "translations") == {
@@ -79,6 +80,7 @@ def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path
     assert not (tmp_path / "none").exists()
 
 
+@pytest.mark.slow
 def test_a_run_of_the_gan_goes_on_as_it_began(pictures, tmp_path):
     data = cs.data.image_folder(pictures, 16, cache=tmp_path / "cache")
     run = tmp_path / "runs/own_images-pictures-smoke/seed0"

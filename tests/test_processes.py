@@ -14,6 +14,8 @@ import csdi_nb as cs
 from csdi_nb.launch import launch
 from csdi_nb.outputs import write_images
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def torchrun(monkeypatch):

@@ -63,6 +63,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(data, plants, tmp_path, name)
     assert np.array_equal(cs.load(tmp_path / "parts", device="cpu").decode(*codes), whole.decode(*codes))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_process_resumes_exactly(data, tmp_path, stop):
     torch.save({name: data.observations(name) for name in data.domains}, tmp_path / "images.pt")

@@ -1,0 +1,29 @@
+"""Runs each notebook in a new process, forked from one that has done the slow imports."""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from unittest.mock import patch
+
+
+def _execute(notebook, folder):
+    import nbformat
+    from execnb.shell import CaptureShell
+
+    os.chdir(folder)
+    shell = CaptureShell(mpl_format="png")
+    for number, cell in enumerate(nbformat.read(notebook, 4).cells):
+        if cell.cell_type == "code":
+            shell.run(cell.source)
+            if shell.exc:
+                raise AssertionError(f"Cell {number} of {notebook} failed:\n{cell.source}") from shell.exc
+
+
+def execute(notebook, folder):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["slow_imports"])
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+    # Before Python 3.13, the server does not get our `sys.path`.
+    with patch.dict(os.environ, PYTHONPATH=path), ProcessPoolExecutor(1, context) as process:
+        process.submit(_execute, notebook, folder).result()
