@@ -26,7 +26,7 @@ from torch import Tensor
 
 from .core.checks import Count, conform
 from .data.domains import Data
-from .data.table import table
+from .data.tables.table import table
 from .fitting import fit, load
 from .inversion import invert
 from .jacobian.penalty import Estimator, orthogonality

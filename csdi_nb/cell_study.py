@@ -17,8 +17,8 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
-from .data.columns import Columns
-from .data.table import Table
+from .data.tables.columns import Columns
+from .data.tables.table import Table
 
 # %% ../nbs/cell_study.ipynb #7e9f2191
 def simulated_cells(n: int = 600, genes: int = 60, seed: int = 0) -> pd.DataFrame:

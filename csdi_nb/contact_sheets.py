@@ -15,9 +15,9 @@ from torch import Tensor
 
 from .core.checks import Count, choose, conform
 from .data.domains import Data
-from .data.image_files import read_picture
-from .data.image_folder import ImageFolder
-from .data.pixels import as_float
+from .data.images.files import read_picture
+from .data.images.folder import ImageFolder
+from .data.images.pixels import as_float
 from .group_model import GroupModel
 from .metrics.recolouring import COLOUR_BASELINES
 from .model import Model

@@ -18,8 +18,8 @@ import torch
 from PIL import Image
 
 from .benchmark import worker
-from .data.image_folder import image_folder
-from .data.table import table
+from .data.images.folder import image_folder
+from .data.tables.table import table
 from .fitting import fit
 from .train.devices import describe_device, peak_memory_gb
 

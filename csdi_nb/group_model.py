@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from .core.checks import Count, conform
-from .data.columns import Columns, listed
-from .data.table import check_labels
+from .data.tables.columns import Columns, listed
+from .data.tables.table import check_labels
 from .methods.latents import Pair
 from .model import Model, seeded
 from .train.checkpoint import Checkpoint

@@ -20,10 +20,10 @@ from matplotlib.patches import Rectangle
 from scipy import stats
 from torch import Tensor
 
+from .data.datasets.teapot_shading import shading
+from .data.datasets.teapots import render
 from .data.domains import Data, GroupTruth
-from .data.pixels import as_float
-from .data.teapot_shading import shading
-from .data.teapots import render
+from .data.images.pixels import as_float
 from .model import Model
 
 # %% ../nbs/group_plots.ipynb #eed956db

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from .block_scores import Row
-from .data.columns import Columns
 from .data.domains import Data, GroupTruth
 from .data.groups import Groups, group_mean
-from .data.pixels import as_float
+from .data.images.pixels import as_float
+from .data.tables.columns import Columns
 from .group_model import GroupModel
 from .metrics.probes import binned_mig, linear_r2, regression_error
 

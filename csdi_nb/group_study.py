@@ -23,10 +23,10 @@ from tqdm import tqdm
 from . import __version__
 from .core.checks import Seed, choose, conform, conform_all
 from .core.folders import folder
+from .data.datasets.school_floors import aptitude_estimates
+from .data.datasets.schools import school_scores
+from .data.datasets.teapots import teapots
 from .data.domains import Data, GroupTruth
-from .data.school_floors import aptitude_estimates
-from .data.schools import school_scores
-from .data.teapots import teapots
 from .evaluation import evaluate
 from .fitting import fit
 from .group_scores import probe_rows

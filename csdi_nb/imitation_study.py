@@ -13,8 +13,8 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from .data.datasets.mnist import colored_mnist
 from .data.domains import Data
-from .data.mnist import colored_mnist
 from .jacobian.imitating import imitation
 from .model import Model
 from .translator_study import TranslatorStudy, Trial, cached_fit, digit_trials, truth_scores

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from .core.checks import choose, conform
-from .data.image_folder import image_folder
+from .data.images.folder import image_folder
 from .fitting import fit
 
 # %% ../nbs/launch.ipynb #f08d7c3d

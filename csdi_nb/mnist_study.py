@@ -16,8 +16,8 @@ import torch
 
 from .core.checks import choose
 from .core.folders import folder
+from .data.datasets.mnist import colored_mnist
 from .data.domains import Data
-from .data.mnist import colored_mnist
 from .evaluation import evaluate
 from .fitting import fit
 from .methods.latents import Pair

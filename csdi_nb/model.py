@@ -18,9 +18,9 @@ from torch import Tensor, nn
 
 from .core.checks import Count, Seed, choose, conform
 from .core.folders import as_path, folder
-from .data.columns import Columns, listed
 from .data.domains import stored_space
-from .data.pixels import as_float
+from .data.images.pixels import as_float
+from .data.tables.columns import Columns, listed
 from .encoding import Encoder
 from .inversion import bank_of, invert, match_tones, refine
 from .methods.gan_settings import Divergence

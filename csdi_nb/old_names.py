@@ -19,6 +19,22 @@ from typing import Any
 # %% ../nbs/old_names.ipynb #d174941b
 _MOVED = {
     "checks": "core.checks",
+    "data.annotated": "data.tables.annotated",
+    "data.columns": "data.tables.columns",
+    "data.digits": "data.datasets.digits",
+    "data.image_files": "data.images.files",
+    "data.image_folder": "data.images.folder",
+    "data.mixing": "data.datasets.mixing",
+    "data.mnist": "data.datasets.mnist",
+    "data.pixels": "data.images.pixels",
+    "data.school_floors": "data.datasets.school_floors",
+    "data.schools": "data.datasets.schools",
+    "data.sketches": "data.datasets.sketches",
+    "data.synthetic": "data.datasets.synthetic",
+    "data.table": "data.tables.table",
+    "data.table_files": "data.tables.files",
+    "data.teapot_shading": "data.datasets.teapot_shading",
+    "data.teapots": "data.datasets.teapots",
     "folders": "core.folders",
 }
 

@@ -19,10 +19,10 @@ from torch import Tensor
 
 from .core.checks import Seed, choose, conform
 from .core.folders import as_path
-from .data.annotated import as_frame, is_anndata
-from .data.columns import Columns
-from .data.image_files import Square, find_images, read_images
-from .data.table import check_labels
+from .data.images.files import Square, find_images, read_images
+from .data.tables.annotated import as_frame, is_anndata
+from .data.tables.columns import Columns
+from .data.tables.table import check_labels
 from .group_model import GroupModel
 from .methods.latents import Pair
 from .model import Model

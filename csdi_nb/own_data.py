@@ -17,13 +17,13 @@ import torch
 
 from .core.checks import Range, choose, conform
 from .core.folders import as_path, folder
-from .data.annotated import read_anndata
-from .data.columns import Columns
+from .data.datasets.mnist import colored_mnist
 from .data.domains import Data
-from .data.image_folder import ImageFolder, folder_layout, image_folder
-from .data.mnist import colored_mnist
-from .data.table import Table, table
-from .data.table_files import write_table
+from .data.images.folder import ImageFolder, folder_layout, image_folder
+from .data.tables.annotated import read_anndata
+from .data.tables.columns import Columns
+from .data.tables.files import write_table
+from .data.tables.table import Table, table
 from .fitting import fit
 from .model import Model
 from .outputs import annotate, code_frame, png_names, write_images

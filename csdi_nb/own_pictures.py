@@ -18,9 +18,9 @@ from torch.nn.functional import adaptive_avg_pool2d
 
 from .core.checks import choose
 from .core.folders import shown
-from .data.image_files import read_images, read_picture
-from .data.image_folder import ImageFolder, folder_layout
-from .data.table_files import write_table
+from .data.images.files import read_images, read_picture
+from .data.images.folder import ImageFolder, folder_layout
+from .data.tables.files import write_table
 from .methods.gan_settings import GanSettings
 from .methods.latents import Pair
 from .methods.stylegan_settings import StyleGanSettings

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from .block_scores import Row
+from .data.datasets.sketches import blurred
 from .data.domains import Data
-from .data.sketches import blurred
 from .metrics.frechet import frechet_distance
 from .metrics.retrieval import colours, identified, layout
 from .model import Model

@@ -17,10 +17,10 @@ from torch import Tensor
 
 from .core.checks import Range, choose, conform
 from .core.folders import as_path, folder
+from .data.datasets.mnist import colored_mnist
+from .data.datasets.sketches import photos_and_sketches, random_colours, recoloured, sketch
 from .data.domains import Data
-from .data.image_folder import image_folder
-from .data.mnist import colored_mnist
-from .data.sketches import photos_and_sketches, random_colours, recoloured, sketch
+from .data.images.folder import image_folder
 from .fitting import fit, load
 from .launch import launch
 from .methods.registry import default_settings

@@ -14,8 +14,8 @@ from PIL import Image
 from torch import Tensor
 from tqdm import tqdm
 
-from .data.image_files import read_picture
-from .data.pixels import as_float
+from .data.images.files import read_picture
+from .data.images.pixels import as_float
 from .translator_model import TranslatorModel
 
 # %% ../nbs/picture_files.ipynb #8d176802

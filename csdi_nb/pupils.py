@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from .core.checks import extra
-from .data.table import table
-from .data.table_files import read_table
+from .data.tables.files import read_table
+from .data.tables.table import table
 
 # %% ../nbs/pupils.ipynb #411f4b72
 def read_pupils(path: Path, school: str, outcome: str, intake: str) -> pd.DataFrame:

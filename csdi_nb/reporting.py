@@ -16,8 +16,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .core.folders import as_path
-from .data.columns import listed
-from .data.table_files import write_table
+from .data.tables.columns import listed
+from .data.tables.files import write_table
 
 # %% ../nbs/reporting.ipynb #e4dddb7c
 class _Check(NamedTuple):

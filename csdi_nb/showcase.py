@@ -20,7 +20,7 @@ from torch import Tensor
 
 from .benchmark import worker
 from .core.checks import extra
-from .data.pixels import as_float
+from .data.images.pixels import as_float
 from .fitting import load
 from .model import Model
 from .outputs import translate_folder

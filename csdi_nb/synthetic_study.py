@@ -16,7 +16,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from .core.folders import folder
-from .data.synthetic import synthetic
+from .data.datasets.synthetic import synthetic
 from .evaluation import evaluate
 from .fitting import fit
 from .model import Model

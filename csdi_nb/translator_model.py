@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from .core.checks import Count, conform
-from .data.pixels import as_float, check_images
+from .data.images.pixels import as_float, check_images
 from .methods.latents import Pair
 from .methods.translator.codec import translate
 from .methods.translator.tones import tones

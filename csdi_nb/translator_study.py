@@ -21,11 +21,11 @@ from torch.nn.functional import normalize
 
 from .core.checks import choose
 from .core.folders import folder
-from .data.cameras import through_cameras
+from .data.datasets.cameras import through_cameras
+from .data.datasets.mnist import colored_mnist, read_colour
+from .data.datasets.sketches import photos_and_sketches, random_colours, sketch
 from .data.domains import Data
-from .data.image_folder import image_folder
-from .data.mnist import colored_mnist, read_colour
-from .data.sketches import photos_and_sketches, random_colours, sketch
+from .data.images.folder import image_folder
 from .fitting import fit
 from .methods.translator.settings import translator_settings
 from .methods.translator.tones import neutral, toned, tones

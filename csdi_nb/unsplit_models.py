@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from .core.checks import Count, conform
-from .data.pixels import as_float
+from .data.images.pixels import as_float
 from .model import Model, seeded
 
 # %% ../nbs/unsplit_models.ipynb #006e4000

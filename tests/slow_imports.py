@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from csdi_nb.data.digits import bundled_digits
+from csdi_nb.data.datasets.digits import bundled_digits
 
 for name in (
     *("anndata", "execnb.shell", "matplotlib.pyplot", "nbformat", "pytest", "seaborn"),

@@ -17,9 +17,9 @@ import torch
 from torch import Tensor
 
 from ..core.checks import choose
-from .columns import Columns, listed
 from .groups import Groups
-from .pixels import Pixels, as_float, check_images
+from .images.pixels import Pixels, as_float, check_images
+from .tables.columns import Columns, listed
 
 # %% ../../nbs/data/domains.ipynb #708fa986
 @dataclass(frozen=True, eq=False)

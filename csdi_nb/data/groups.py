@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .pixels import as_float
+from .images.pixels import as_float
 
 # %% ../../nbs/data/groups.ipynb #e7789344
 def group_mean(values: Tensor, member: Tensor, sizes: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from ..data.groups import Groups
-from ..data.pixels import as_float
+from ..data.images.pixels import as_float
 from .group_settings import GroupSettings
 from .latents import Pair
 from ..nets.conditioned import Networks, StyledDecoder

@@ -1,0 +1,1 @@
+"""Datasets whose true factors are known."""

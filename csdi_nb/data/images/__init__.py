@@ -1,0 +1,1 @@
+"""Images: their space, their files, and folders of them."""

@@ -1,0 +1,1 @@
+"""Tables: their space, their files, and AnnData."""
