@@ -30,11 +30,11 @@ from .data.tables.table import table
 from .fitting import fit, load
 from .inversion import invert
 from .jacobian.penalty import Estimator, orthogonality
-from .methods.gan_settings import GanSettings
+from .methods.gan.settings import GanSettings
 from .methods.latents import Pair
 from .methods.registry import build
-from .methods.stargan_settings import STARGAN_METHODS
-from .methods.stylegan_settings import STYLEGAN_METHODS
+from .methods.stargan.settings import STARGAN_METHODS
+from .methods.stylegan.settings import STYLEGAN_METHODS
 from .model import Model
 from .nets.dcgan import DcganGenerator
 from .train.checkpoint import Checkpoint

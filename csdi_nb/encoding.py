@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from .data.domains import Data
 from .inversion import Coordinates, bank_of, search_loss
-from .methods.gan import ContentStyleGenerator, take_turns
+from .methods.gan.training import ContentStyleGenerator, take_turns
 from .methods.latents import Pair
 from .nets.encoder import EncoderNet
 from .train.checkpoint import Checkpoint

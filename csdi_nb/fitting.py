@@ -19,11 +19,11 @@ from .core.folders import as_path
 from .data.domains import Data
 from .encoding import with_encoder
 from .group_model import GroupModel
-from .methods.gan_settings import GanSettings, with_changes
-from .methods.group_settings import GROUP_METHODS
+from .methods.gan.settings import GanSettings, with_changes
+from .methods.groups.settings import GROUP_METHODS
 from .methods.registry import build, default_settings
-from .methods.stargan_settings import STARGAN_METHODS
-from .methods.stylegan_settings import StyleGanSettings, check_applicable
+from .methods.stargan.settings import STARGAN_METHODS
+from .methods.stylegan.settings import StyleGanSettings, check_applicable
 from .model import Model
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
 from .train.devices import pick_device

@@ -30,7 +30,7 @@ from .data.domains import Data, GroupTruth
 from .evaluation import evaluate
 from .fitting import fit
 from .group_scores import probe_rows
-from .methods.group_settings import GROUP_METHODS, GroupSettings, group_settings
+from .methods.groups.settings import GROUP_METHODS, GroupSettings, group_settings
 from .model import Model
 from .train.devices import pick_device
 

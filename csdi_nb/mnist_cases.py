@@ -23,7 +23,7 @@ from .core.folders import as_path, folder
 from .data.domains import Data
 from .evaluation import evaluate
 from .fitting import fit, load
-from .methods.gan_settings import GanSettings, with_changes
+from .methods.gan.settings import GanSettings, with_changes
 from .methods.registry import preset_settings
 from .mnist_study import fetch_weights, study_data
 from .model import Model

@@ -23,7 +23,7 @@ from .data.images.pixels import as_float
 from .data.tables.columns import Columns, listed
 from .encoding import Encoder
 from .inversion import bank_of, invert, match_tones, refine
-from .methods.gan_settings import Divergence
+from .methods.gan.settings import Divergence
 from .methods.latents import Pair
 from .methods.registry import build
 from .nets.vgg import VggFeatures

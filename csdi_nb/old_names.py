@@ -36,6 +36,19 @@ _MOVED = {
     "data.teapot_shading": "data.datasets.teapot_shading",
     "data.teapots": "data.datasets.teapots",
     "folders": "core.folders",
+    "methods.coco_funit": "methods.groups.coco_funit",
+    "methods.conditional": "methods.stylegan.conditional",
+    "methods.gan": "methods.gan.training",
+    "methods.gan_settings": "methods.gan.settings",
+    "methods.group_coders": "methods.groups.coders",
+    "methods.group_settings": "methods.groups.settings",
+    "methods.group_training": "methods.groups.training",
+    "methods.group_vae": "methods.groups.vae",
+    "methods.i_stylegan": "methods.stylegan.i_stylegan",
+    "methods.stargan": "methods.stargan.training",
+    "methods.stargan_settings": "methods.stargan.settings",
+    "methods.stylegan": "methods.stylegan.training",
+    "methods.stylegan_settings": "methods.stylegan.settings",
 }
 
 # %% ../nbs/old_names.ipynb #7826fb8c

@@ -21,9 +21,9 @@ from .core.folders import shown
 from .data.images.files import read_images, read_picture
 from .data.images.folder import ImageFolder, folder_layout
 from .data.tables.files import write_table
-from .methods.gan_settings import GanSettings
+from .methods.gan.settings import GanSettings
 from .methods.latents import Pair
-from .methods.stylegan_settings import StyleGanSettings
+from .methods.stylegan.settings import StyleGanSettings
 from .methods.translator.settings import TranslatorSettings
 from .outputs import code_frame, png_names
 from .picture_files import translate_files

@@ -24,8 +24,8 @@ from .data.images.folder import image_folder
 from .fitting import fit, load
 from .launch import launch
 from .methods.registry import default_settings
-from .methods.stargan_settings import STARGAN_METHODS
-from .methods.stylegan_settings import STYLEGAN_METHODS
+from .methods.stargan.settings import STARGAN_METHODS
+from .methods.stylegan.settings import STYLEGAN_METHODS
 from .metrics.retrieval import LINE_UP, identified
 from .model import Model
 from .nets.vgg import VggFeatures

@@ -13,17 +13,17 @@ from typing import Any
 import torch
 
 from ..core.checks import choose
-from .coco_funit import CocoFunit
-from .conditional import ConditionalStyleGan, TransitionalGan
-from .gan import ContentStyleGan
-from .gan_settings import IMAGE_PRESETS, TABLE_PRESETS, GanSettings
-from .group_settings import GROUP_METHODS, GroupSettings, group_settings
-from .group_vae import GroupVae
-from .i_stylegan import IStyleGan
-from .stargan import StarGan
-from .stargan_settings import STARGAN_METHODS, StarGanSettings, stargan_settings
-from .stylegan import ContentStyleStyleGan, StyleGan
-from .stylegan_settings import StyleGanSettings, stylegan_settings
+from .gan.settings import IMAGE_PRESETS, TABLE_PRESETS, GanSettings
+from .gan.training import ContentStyleGan
+from .groups.coco_funit import CocoFunit
+from .groups.settings import GROUP_METHODS, GroupSettings, group_settings
+from .groups.vae import GroupVae
+from .stargan.settings import STARGAN_METHODS, StarGanSettings, stargan_settings
+from .stargan.training import StarGan
+from .stylegan.conditional import ConditionalStyleGan, TransitionalGan
+from .stylegan.i_stylegan import IStyleGan
+from .stylegan.settings import StyleGanSettings, stylegan_settings
+from .stylegan.training import ContentStyleStyleGan, StyleGan
 from .translator.settings import TranslatorSettings, translator_settings
 from .translator.training import TranslatorTraining
 from ..train.checkpoint import Checkpoint

@@ -16,7 +16,7 @@ from torch.nn.functional import avg_pool2d, smooth_l1_loss, softplus
 
 from ...data.domains import Data
 from ...jacobian.imitating import imitation
-from ..gan import check_domains, take_turns
+from ..gan.training import check_domains, take_turns
 from .codec import Codec, is_grey, translate
 from .grade import Sites
 from .grade_choice import MOST_GRADED

@@ -1,0 +1,1 @@
+"""CSDI, its ablation and B.I. GAN, on the small backbones."""

@@ -1,0 +1,1 @@
+"""CxVAE and its baselines: one style for each group."""

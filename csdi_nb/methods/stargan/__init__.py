@@ -1,0 +1,1 @@
+"""StarGAN v2, with or without I-StyleGAN's pairs."""

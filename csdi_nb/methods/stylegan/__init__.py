@@ -1,0 +1,1 @@
+"""The six methods on StyleGAN2-ADA."""
