@@ -28,14 +28,14 @@ from .core.checks import Count, conform
 from .data.domains import Data
 from .data.tables.table import table
 from .fitting import fit, load
-from .inversion import invert
 from .jacobian.penalty import Estimator, orthogonality
 from .methods.gan.settings import GanSettings
 from .methods.latents import Pair
 from .methods.registry import build
 from .methods.stargan.settings import STARGAN_METHODS
 from .methods.stylegan.settings import STYLEGAN_METHODS
-from .model import Model
+from .model.base import Model
+from .model.inversion import invert
 from .nets.dcgan import DcganGenerator
 from .train.checkpoint import Checkpoint
 from .train.devices import describe_device, peak_memory_gb

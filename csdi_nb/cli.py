@@ -81,7 +81,7 @@ def _run(name: str, pairs: Sequence[Sequence[str]], output: Path | None) -> None
 
 def _translate(given: argparse.Namespace) -> None:
     from csdi_nb.fitting import load
-    from csdi_nb.outputs import translate_folder
+    from csdi_nb.model.outputs import translate_folder
 
     run = as_path("run", given.run)
     seeds = sorted(run.glob("seed*/checkpoint.pt"))  # as `own_images` lays out its runs

@@ -17,22 +17,22 @@ import torch
 from .core.checks import Seed, conform, conform_all
 from .core.folders import as_path
 from .data.domains import Data
-from .encoding import with_encoder
-from .group_model import GroupModel
 from .methods.gan.settings import GanSettings, with_changes
 from .methods.groups.settings import GROUP_METHODS
 from .methods.registry import build, default_settings
 from .methods.stargan.settings import STARGAN_METHODS
 from .methods.stylegan.settings import StyleGanSettings, check_applicable
-from .model import Model
+from .model.base import Model
+from .model.encoding import with_encoder
+from .model.groups import GroupModel
+from .model.translator import TranslatorModel
+from .model.unsplit import SamplingModel, TranslatingModel
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
 from .train.devices import pick_device
 from .train.lock import locked
 from .train.loop import train
 from .train.processes import Team
 from .train.resume import resume
-from .translator_model import TranslatorModel
-from .unsplit_models import SamplingModel, TranslatingModel
 
 # %% ../nbs/fitting.ipynb #e15ca77b
 _KINDS: dict[str, type[Model]] = {

@@ -24,7 +24,7 @@ from .data.datasets.teapot_shading import shading
 from .data.datasets.teapots import render
 from .data.domains import Data, GroupTruth
 from .data.images.pixels import as_float
-from .model import Model
+from .model.base import Model
 
 # %% ../nbs/group_plots.ipynb #eed956db
 def graphs() -> Figure:

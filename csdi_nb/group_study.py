@@ -27,11 +27,11 @@ from .data.datasets.school_floors import aptitude_estimates
 from .data.datasets.schools import school_scores
 from .data.datasets.teapots import teapots
 from .data.domains import Data, GroupTruth
-from .evaluation import evaluate
+from .evaluation.groups import probe_rows
+from .evaluation.scoring import evaluate
 from .fitting import fit
-from .group_scores import probe_rows
 from .methods.groups.settings import GROUP_METHODS, GroupSettings, group_settings
-from .model import Model
+from .model.base import Model
 from .train.devices import pick_device
 
 # %% ../nbs/group_study.ipynb #495ce41a

@@ -16,7 +16,7 @@ from torch import Tensor
 from .data.datasets.mnist import colored_mnist
 from .data.domains import Data
 from .jacobian.imitating import imitation
-from .model import Model
+from .model.base import Model
 from .translator_study import TranslatorStudy, Trial, cached_fit, digit_trials, truth_scores
 
 # %% ../nbs/imitation_study.ipynb #49aaac48

@@ -21,13 +21,13 @@ from . import __version__
 from .core.checks import Seed, Weight, conform, conform_all
 from .core.folders import as_path, folder
 from .data.domains import Data
-from .evaluation import evaluate
+from .evaluation.pretrained import load_networks
+from .evaluation.scoring import evaluate
 from .fitting import fit, load
 from .methods.gan.settings import GanSettings, with_changes
 from .methods.registry import preset_settings
 from .mnist_study import fetch_weights, study_data
-from .model import Model
-from .pretrained_scores import load_networks
+from .model.base import Model
 from .train.checkpoint import FILE_NAME
 from .train.devices import pick_device
 

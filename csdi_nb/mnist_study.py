@@ -18,11 +18,11 @@ from .core.checks import choose
 from .core.folders import folder
 from .data.datasets.mnist import colored_mnist
 from .data.domains import Data
-from .evaluation import evaluate
+from .evaluation.scoring import evaluate
 from .fitting import fit
 from .methods.latents import Pair
 from .methods.registry import preset_settings
-from .model import Model
+from .model.base import Model
 from .nets.vgg import VggFeatures
 
 # %% ../nbs/mnist_study.ipynb #7f2dabfa

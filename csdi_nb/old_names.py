@@ -18,6 +18,7 @@ from typing import Any
 
 # %% ../nbs/old_names.ipynb #d174941b
 _MOVED = {
+    "block_scores": "evaluation.blocks",
     "checks": "core.checks",
     "data.annotated": "data.tables.annotated",
     "data.columns": "data.tables.columns",
@@ -35,7 +36,13 @@ _MOVED = {
     "data.table_files": "data.tables.files",
     "data.teapot_shading": "data.datasets.teapot_shading",
     "data.teapots": "data.datasets.teapots",
+    "encoding": "model.encoding",
+    "evaluation": "evaluation.scoring",
     "folders": "core.folders",
+    "group_model": "model.groups",
+    "group_scores": "evaluation.groups",
+    "health": "evaluation.health",
+    "inversion": "model.inversion",
     "methods.coco_funit": "methods.groups.coco_funit",
     "methods.conditional": "methods.stylegan.conditional",
     "methods.gan": "methods.gan.training",
@@ -49,6 +56,18 @@ _MOVED = {
     "methods.stargan_settings": "methods.stargan.settings",
     "methods.stylegan": "methods.stylegan.training",
     "methods.stylegan_settings": "methods.stylegan.settings",
+    "model": "model.base",
+    "outputs": "model.outputs",
+    "photo_scores": "evaluation.photos",
+    "plots:cross": "plots.models:cross",
+    "plots:draw": "plots.models:draw",
+    "plots:framed": "plots.models:framed",
+    "plots:translation_table": "plots.models:translation_table",
+    "plots:runs": "plots.models:runs",
+    "plots:estimators": "plots.models:estimators",
+    "pretrained_scores": "evaluation.pretrained",
+    "reporting": "evaluation.reporting",
+    "unsplit_models": "model.unsplit",
 }
 
 # %% ../nbs/old_names.ipynb #7826fb8c

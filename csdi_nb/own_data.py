@@ -25,8 +25,8 @@ from .data.tables.columns import Columns
 from .data.tables.files import write_table
 from .data.tables.table import Table, table
 from .fitting import fit
-from .model import Model
-from .outputs import annotate, code_frame, png_names, write_images
+from .model.base import Model
+from .model.outputs import annotate, code_frame, png_names, write_images
 
 # %% ../nbs/own_data.ipynb #79583383
 def targets(data: Data, target: str) -> dict[str, str]:

@@ -21,15 +21,15 @@ from .core.folders import shown
 from .data.images.files import read_images, read_picture
 from .data.images.folder import ImageFolder, folder_layout
 from .data.tables.files import write_table
+from .evaluation.pictures import directions
 from .methods.gan.settings import GanSettings
 from .methods.latents import Pair
 from .methods.stylegan.settings import StyleGanSettings
 from .methods.translator.settings import TranslatorSettings
-from .outputs import code_frame, png_names
-from .picture_files import translate_files
+from .model.outputs import code_frame, png_names
+from .model.picture_files import translate_files
+from .model.translator import TranslatorModel
 from .train.checkpoint import FILE_NAME, read_checkpoint
-from .translation_scores import directions
-from .translator_model import TranslatorModel
 
 # %% ../nbs/own_pictures.ipynb #9015f89b
 class Plan(NamedTuple):

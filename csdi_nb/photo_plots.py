@@ -13,11 +13,11 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from .model import Model
-from .photo_scores import read_both
-from .plots import framed
+from .evaluation.photos import read_both
+from .model.base import Model
+from .model.unsplit import SamplingModel, TranslatingModel
+from .plots.models import framed
 from .study_plots import generated, sheet
-from .unsplit_models import SamplingModel, TranslatingModel
 
 # %% ../nbs/photo_plots.ipynb #2face807
 def generation_sheet(models: Mapping[str, Model], rows: int = 6, columns: int = 5) -> Figure | None:

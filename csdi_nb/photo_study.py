@@ -21,16 +21,16 @@ from .data.datasets.mnist import colored_mnist
 from .data.datasets.sketches import photos_and_sketches, random_colours, recoloured, sketch
 from .data.domains import Data
 from .data.images.folder import image_folder
+from .evaluation.photos import generation_scores, translation_scores
+from .evaluation.pretrained import Network, load_networks
 from .fitting import fit, load
 from .launch import launch
 from .methods.registry import default_settings
 from .methods.stargan.settings import STARGAN_METHODS
 from .methods.stylegan.settings import STYLEGAN_METHODS
 from .metrics.retrieval import LINE_UP, identified
-from .model import Model
+from .model.base import Model
 from .nets.vgg import VggFeatures
-from .photo_scores import generation_scores, translation_scores
-from .pretrained_scores import Network, load_networks
 
 # %% ../nbs/photo_study.ipynb #064e9a34
 _STARGAN = "Get it with download.sh from https://github.com/clovaai/stargan-v2"

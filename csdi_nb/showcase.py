@@ -22,8 +22,8 @@ from .benchmark import worker
 from .core.checks import extra
 from .data.images.pixels import as_float
 from .fitting import load
-from .model import Model
-from .outputs import translate_folder
+from .model.base import Model
+from .model.outputs import translate_folder
 from .train.devices import describe_device, peak_memory_gb
 
 # %% ../nbs/showcase.ipynb #1062632f

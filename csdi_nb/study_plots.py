@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from .data.domains import Data
-from .model import Model
-from .plots import cross, draw, translation_table
+from .model.base import Model
+from .plots.models import cross, draw, translation_table
 
 # %% ../nbs/study_plots.ipynb #ef22df4f
 def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool = False) -> Figure:

@@ -17,9 +17,9 @@ from tqdm import tqdm
 
 from .core.folders import folder
 from .data.datasets.synthetic import synthetic
-from .evaluation import evaluate
+from .evaluation.scoring import evaluate
 from .fitting import fit
-from .model import Model
+from .model.base import Model
 
 # %% ../nbs/synthetic_study.ipynb #ff03c17c
 METHODS = ("csdi", "csdi_no_orth", "bi_gan")

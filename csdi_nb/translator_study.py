@@ -26,6 +26,8 @@ from .data.datasets.mnist import colored_mnist, read_colour
 from .data.datasets.sketches import photos_and_sketches, random_colours, sketch
 from .data.domains import Data
 from .data.images.folder import image_folder
+from .evaluation.pictures import pixel_pool
+from .evaluation.pretrained import embed
 from .fitting import fit
 from .methods.translator.settings import translator_settings
 from .methods.translator.tones import neutral, toned, tones
@@ -35,11 +37,9 @@ from .metrics.judge import Judge
 from .metrics.patches import edge_directions
 from .metrics.recolouring import COLOUR_BASELINES
 from .metrics.retrieval import identified, layout
-from .model import Model
+from .model.base import Model
 from .nets.embeddings import ResnetFeatures
 from .nets.frames import resized
-from .pretrained_scores import embed
-from .translation_scores import pixel_pool
 
 # %% ../nbs/translator_study.ipynb #5cc0c5a3
 TASKS = ("mnist", "sketches", "cameras", "cast", "night")

@@ -12,7 +12,7 @@ import pytest
 
 import csdi_nb as cs
 from csdi_nb.cell_study import simulated_cells
-from csdi_nb.outputs import write_images
+from csdi_nb.model.outputs import write_images
 
 
 def call(*command, **options):

@@ -12,7 +12,7 @@ from two_processes import CASES, photos
 
 import csdi_nb as cs
 from csdi_nb.launch import launch
-from csdi_nb.outputs import write_images
+from csdi_nb.model.outputs import write_images
 
 pytestmark = pytest.mark.slow
 

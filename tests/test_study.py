@@ -7,10 +7,10 @@ import torch
 from torchvision.models import alexnet, resnet18
 
 import csdi_nb as cs
+from csdi_nb.evaluation.pretrained import embed
 from csdi_nb.mnist_cases import Case, Study
 from csdi_nb.mnist_study import preset_run, run_folder
 from csdi_nb.nets.embeddings import ResnetFeatures
-from csdi_nb.pretrained_scores import embed
 
 
 def fit(data, **options):
