@@ -17,7 +17,7 @@ from pathlib import Path
 
 from .core.checks import choose
 from .core.folders import as_path, folder
-from .parameters import Parameter, declared, parse
+from .studies.parameters import Parameter, declared, parse
 
 # %% ../nbs/cli.ipynb #331b3fb6
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import csdi_nb
-from csdi_nb.parameters import declared
+from csdi_nb.studies.parameters import declared
 
 
 def arguments(function):

@@ -11,7 +11,7 @@ from interface import experiments
 from kernel import execute
 
 import csdi_nb as cs
-from csdi_nb.parameters import Parameter, parse
+from csdi_nb.studies.parameters import Parameter, parse
 
 pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent

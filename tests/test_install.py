@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import csdi_nb as cs
-from csdi_nb.cell_study import simulated_cells
 from csdi_nb.model.outputs import write_images
+from csdi_nb.studies.tables.cells import simulated_cells
 
 
 def call(*command, **options):

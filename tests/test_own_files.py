@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.sparse import csr_matrix
 
 import csdi_nb as cs
-from csdi_nb.cell_study import simulated_cells
+from csdi_nb.studies.tables.cells import simulated_cells
 
 
 @given(

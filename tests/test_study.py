@@ -8,9 +8,9 @@ from torchvision.models import alexnet, resnet18
 
 import csdi_nb as cs
 from csdi_nb.evaluation.pretrained import embed
-from csdi_nb.mnist_cases import Case, Study
-from csdi_nb.mnist_study import preset_run, run_folder
 from csdi_nb.nets.embeddings import ResnetFeatures
+from csdi_nb.studies.mnist.cases import Case, Study
+from csdi_nb.studies.mnist.runs import preset_run, run_folder
 
 
 def fit(data, **options):

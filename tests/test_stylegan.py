@@ -8,7 +8,7 @@ import torch
 import csdi_nb as cs
 from csdi_nb.jacobian import orthogonality
 from csdi_nb.nets.synthesis import RoutedSynthesis
-from csdi_nb.photo_study import PHOTO_METHODS
+from csdi_nb.studies.photos.runs import PHOTO_METHODS
 
 
 @pytest.fixture(scope="module")

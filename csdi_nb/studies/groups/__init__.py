@@ -1,0 +1,1 @@
+"""The CxVAE paper's studies."""

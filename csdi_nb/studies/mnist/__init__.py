@@ -1,0 +1,1 @@
+"""The CSDI paper's study of two-domain MNIST."""

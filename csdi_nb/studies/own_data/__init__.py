@@ -1,0 +1,1 @@
+"""Defaults and results for users' files."""

@@ -1,0 +1,1 @@
+"""The GANs on photographs."""
