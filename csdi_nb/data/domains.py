@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 
 from ..core.checks import choose
+from ..core.spaces import Space, kind_of
 from .groups import Groups
 from .images.pixels import Pixels, as_float, check_images
 from .tables.columns import Columns, listed
@@ -95,7 +96,7 @@ class Data:
         self.held_out, self.truth = held_out, truth
         self._origin = {str(name): str(value) for name, value in (origin or {}).items()}
 
-    def _read(self, observations: Mapping[str, Any]) -> tuple[Pixels | Columns, Mapping[str, Tensor]]:
+    def _read(self, observations: Mapping[str, Any]) -> tuple[Space, Mapping[str, Tensor]]:
         first = self.domains[0]
         space = Pixels(tuple(check_images(f"Domain {first!r}", observations[first]).shape[1:]))
         return space, {d: space.read(f"Domain {d!r}", x).cpu() for d, x in observations.items()}
@@ -154,6 +155,8 @@ class Data:
         }
 
 
-def stored_space(schema: Mapping[str, Any]) -> Pixels | Columns:
+def stored_space(schema: Mapping[str, Any]) -> Space:
     "The space of the data that had this schema."
-    return Pixels(tuple(schema["shape"])) if len(schema["shape"]) == 3 else Columns(**schema["preprocessing"])
+    if kind_of(schema["shape"]) == "images":
+        return Pixels(tuple(schema["shape"]))
+    return Columns(**schema["preprocessing"])

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 
 from ..core.checks import choose
+from ..core.spaces import kind_of
 from .gan.settings import IMAGE_PRESETS, TABLE_PRESETS, GanSettings
 from .gan.training import ContentStyleGan
 from .groups.coco_funit import CocoFunit
@@ -40,7 +41,7 @@ _METHODS: dict[str, dict[str, Any]] = {
 def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettings:
     "The settings that a preset gives a setting of the GAN, for observations of `shape`."
     changes = _METHODS[choose("method", method, _METHODS)]
-    presets = TABLE_PRESETS if len(shape) == 1 else IMAGE_PRESETS
+    presets = TABLE_PRESETS if kind_of(shape) == "table" else IMAGE_PRESETS
     settings = replace(presets[choose("preset", preset, presets)], **changes)
     if settings.backbone == "mlp" and preset != "paper" and not settings.orth_weight:
         return replace(settings, learning_rate=settings.learning_rate / 4)

@@ -46,6 +46,7 @@ _BATCH, _RATE = 32, 2e-3
 class _Fitting:
     def __init__(self, generator: ContentStyleGenerator[Any], data: Data, steps: int, pull: float) -> None:
         self.generator, self.steps, self.pull = generator, steps, pull
+        self.space = data.space
         self.banks = [bank_of(generator.latents, domain) for domain in range(len(data.domains))]
         self.networks = self.product = Encoder(
             data.shape, len(self.banks), [c.shape[1] for c in self.banks[0]]
@@ -75,7 +76,7 @@ class _Fitting:
 
     def _loss(self, batch: tuple[Tensor, Tensor, Pair]) -> list[Term]:
         (domains, real, known), g = batch, self.generator.decoder
-        generated = g(*known).clamp(-1, 1) if real.ndim == 4 else g(*known)
+        generated = self.space.clip(g(*known))
         z, of_generated = self.product.net(torch.cat([real, generated]), domains.repeat(2)).chunk(2)
         found = self.product.codes(of_generated, domains)
         errors = [(a - b).square().mean() / v for a, b, v in zip(found, known, self.variances, strict=True)]

@@ -7,29 +7,32 @@ __all__ = ['StyledDecoder', 'Networks']
 
 # %% ../../nbs/nets/conditioned.ipynb #a7065aed
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
+from ..core.spaces import check_square, kind_of
+
 # %% ../../nbs/nets/conditioned.ipynb #5d5dcab3
 def _over(values: Tensor, x: Tensor) -> Tensor:
     "A row of values for each observation, shaped to apply to every pixel of images `x`."
-    return values[:, :, None, None] if x.ndim == 4 else values
+    return values.reshape(*values.shape, *(1 for _ in x.shape[2:]))
 
 
 class _Stack(nn.Sequential):
+    memory_format = torch.preserve_format  # of its input
+
     def forward(self, input: Tensor, context: Tensor | None = None) -> Tensor:
         if context is not None:
             input = torch.cat([input, _over(context, input).expand(-1, -1, *input.shape[2:])], dim=1)
-        if input.ndim == 4:
-            input = input.contiguous(memory_format=torch.channels_last)
+        if self.memory_format != torch.preserve_format:
+            input = input.contiguous(memory_format=self.memory_format)
         for layer in self:
             input = layer(input)
         return input
 
-
+# %% ../../nbs/nets/conditioned.ipynb #c9cca45f
 class _Bypassed(nn.Module):
     "A dense network, with a linear path beside it that starts by copying the first `copied` inputs."
 
@@ -52,11 +55,13 @@ class _LateContext(nn.Module):
         output: Tensor = self.head(self.trunk(x + 1), context)
         return output
 
-
+# %% ../../nbs/nets/conditioned.ipynb #aa54267a
 def _scale_and_shift(terms: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
     log_scale, shift = _over(terms, x).chunk(2, dim=1)
     scale = log_scale.clamp(-6, 6).exp()
-    return scale, shift + scale - 1 if x.ndim == 4 else shift  # images are scaled about black, which is -1
+    if kind_of(x.shape[1:]) == "images":  # they are scaled about black, which is -1
+        return scale, shift + scale - 1
+    return scale, shift
 
 
 class StyledDecoder(nn.Module):
@@ -83,65 +88,79 @@ class StyledDecoder(nn.Module):
         return (x - shift) / (scale + noise / scale)
 
 # %% ../../nbs/nets/conditioned.ipynb #0463215a
-@dataclass(frozen=True)
-class Networks:
-    "Makes networks of one `width` for observations of one `shape`. Each is called as `net(x, context)`."
+class _ForTables:
+    def __init__(self, shape: Sequence[int], width: int, modulated: bool) -> None:
+        self.shape, self.width, self.modulated = shape, width, modulated
 
-    shape: Sequence[int]
-    width: int
-    modulated: bool
-
-    def __post_init__(self) -> None:
-        if len(self.shape) == 3 and (
-            self.shape[1] != self.shape[2] or self.shape[1] not in (8, 16, 32, 64, 128, 256)
-        ):
-            sides = f"{self.shape[1]}×{self.shape[2]}"
-            raise ValueError(f"Images must be square, of side 8, 16, 32, 64, 128 or 256, not {sides}.")
-
-    def _stack(self, hidden: Sequence[nn.Module], *last: nn.Module) -> nn.Module:
+    def stack(self, hidden: Sequence[nn.Module], *last: nn.Module) -> _Stack:
         activation = nn.SiLU if self.modulated else nn.ReLU
-        if (
-            self.modulated and len(self.shape) == 3
-        ):  # PyTorch's own start fades the signal, and learning stalls
-            for layer in nn.ModuleList(hidden).modules():
-                if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
-                    nn.init.kaiming_normal_(layer.weight)
         return _Stack(*(part for layer in hidden for part in (layer, activation())), *last)
 
     def dense(self, inputs: int, outputs: int, depth: int = 3) -> nn.Module:
         hidden = [nn.Linear(*sizes) for sizes in pairwise([inputs] + [self.width] * depth)]
-        return self._stack(hidden, nn.Linear(self.width, outputs))
+        return self.stack(hidden, nn.Linear(self.width, outputs))
 
-    def encoder(self, outputs: int, context: int = 0, copied: int = 0) -> nn.Module:
-        if len(self.shape) == 1:
-            net = self.dense(self.shape[0] + context, outputs)
-            return _Bypassed(net, self.shape[0], outputs, copied) if self.modulated and copied else net
-        filters = [self.shape[0] + context * (not self.modulated)] + [self.width] * (
-            self.shape[1].bit_length() - 3
-        )
+    def encoder(self, outputs: int, context: int, copied: int) -> nn.Module:
+        net = self.dense(self.shape[0] + context, outputs)
+        return _Bypassed(net, self.shape[0], outputs, copied) if self.modulated and copied else net
+
+    def decoder(self, content_dim: int, style_dim: int) -> nn.Module:
+        net = self.dense(content_dim + style_dim, self.shape[0])
+        if self.modulated and content_dim:
+            return _Bypassed(net, content_dim, self.shape[0], content_dim)
+        return net
+
+# %% ../../nbs/nets/conditioned.ipynb #5f225f23
+class _ForImages(_ForTables):
+    def __init__(self, shape: Sequence[int], width: int, modulated: bool) -> None:
+        check_square(shape)
+        super().__init__(shape, width, modulated)
+
+    def stack(self, hidden: Sequence[nn.Module], *last: nn.Module) -> _Stack:
+        if self.modulated:  # PyTorch's own start fades the signal, and learning stalls
+            for layer in nn.ModuleList(hidden).modules():
+                if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
+                    nn.init.kaiming_normal_(layer.weight)
+        stack = super().stack(hidden, *last)
+        if isinstance(stack[0], nn.Conv2d):
+            stack.memory_format = torch.channels_last
+        return stack
+
+    def encoder(self, outputs: int, context: int, copied: int) -> nn.Module:
+        width, halvings = self.width, self.shape[1].bit_length() - 3
+        filters = [self.shape[0] + context * (not self.modulated)] + [width] * halvings
         hidden = [nn.Conv2d(*sizes, 4, 2, 1) for sizes in pairwise(filters)]
         if not self.modulated:
-            return self._stack(hidden, nn.Flatten(), nn.Linear(16 * self.width, outputs))
-        head = self._stack(
-            [nn.Linear(16 * self.width + context, 4 * self.width)], nn.Linear(4 * self.width, outputs)
-        )
-        return _LateContext(self._stack(hidden, nn.Flatten()), head)
+            return self.stack(hidden, nn.Flatten(), nn.Linear(16 * width, outputs))
+        head = self.stack([nn.Linear(16 * width + context, 4 * width)], nn.Linear(4 * width, outputs))
+        return _LateContext(self.stack(hidden, nn.Flatten()), head)
+
+    def decoder(self, content_dim: int, style_dim: int) -> nn.Module:
+        width = self.width
+        first = nn.Sequential(nn.Linear(content_dim + style_dim, 16 * width), nn.Unflatten(1, (width, 4, 4)))
+        hidden = [nn.ConvTranspose2d(width, width, 4, 2, 1) for _ in range(self.shape[1].bit_length() - 4)]
+        net = self.stack([first, *hidden], last := nn.ConvTranspose2d(width, self.shape[0], 4, 2, 1))
+        if self.modulated and last.bias is not None:
+            nn.init.constant_(last.bias, -0.8)
+        return net
+
+# %% ../../nbs/nets/conditioned.ipynb #c740c165
+class Networks:
+    "Makes networks of one `width` for observations of one `shape`. Each is called as `net(x, context)`."
+
+    def __init__(self, shape: Sequence[int], width: int, modulated: bool) -> None:
+        self.shape, self.width, self.modulated = shape, width, modulated
+        self._make = {"images": _ForImages, "table": _ForTables}[kind_of(shape)](shape, width, modulated)
+
+    def dense(self, inputs: int, outputs: int, depth: int = 3) -> nn.Module:
+        "From (N, inputs) to (N, outputs), through `depth` hidden layers."
+        return self._make.dense(inputs, outputs, depth)
+
+    def encoder(self, outputs: int, context: int = 0, copied: int = 0) -> nn.Module:
+        "From observations to (N, outputs). On a table, the first `copied` outputs start as its columns."
+        return self._make.encoder(outputs, context, copied)
 
     def decoder(self, content_dim: int, style_dim: int) -> StyledDecoder:
-        inputs, width = content_dim + style_dim, self.width
-        if len(self.shape) == 1:
-            net = self.dense(inputs, self.shape[0])
-            net = (
-                _Bypassed(net, content_dim, self.shape[0], content_dim)
-                if self.modulated and content_dim
-                else net
-            )
-        else:
-            first = nn.Sequential(nn.Linear(inputs, 16 * width), nn.Unflatten(1, (width, 4, 4)))
-            hidden = [
-                nn.ConvTranspose2d(width, width, 4, 2, 1) for _ in range(self.shape[1].bit_length() - 4)
-            ]
-            net = self._stack([first, *hidden], last := nn.ConvTranspose2d(width, self.shape[0], 4, 2, 1))
-            if self.modulated and last.bias is not None:
-                nn.init.constant_(last.bias, -0.8)
+        "From content and style to observations."
+        net = self._make.decoder(content_dim, style_dim)
         return StyledDecoder(net, style_dim, self.shape[0] if self.modulated else 0)

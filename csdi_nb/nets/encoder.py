@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-# %% ../../nbs/nets/encoder.ipynb #dfe0bc81
+from ..core.spaces import kind_of
+
+# %% ../../nbs/nets/encoder.ipynb #6dc6ef8f
 class EncoderNet(nn.Module):
     def __init__(self, shape: Sequence[int], domains: int, outputs: int, hidden: int = 256) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         size = shape[0]
-        if len(shape) == 3:
+        if kind_of(shape) == "images":
             for k in range(shape[1].bit_length() - 3):
                 filters = min(32 * 2**k, 128)
                 layers += [nn.Conv2d(size, filters, 4, 2, 1), nn.GroupNorm(4, filters), nn.SiLU()]

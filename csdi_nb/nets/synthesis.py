@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, conv_transpose2d, interpolate, leaky_relu_, linear
 
+from ..core.spaces import check_square
 from .equalised import GAIN, SLOPE, Dense
 from .resampling import low_pass
 
@@ -68,9 +69,7 @@ class _ToPixels(nn.Module):
 # %% ../../nbs/nets/synthesis.ipynb #369b962e
 def filters(shape: Sequence[int], width: int) -> dict[int, int]:
     "The number of filters at each side, from 4 to the image's."
-    if len(shape) != 3 or shape[1] != shape[2] or shape[1] not in (32, 64, 128, 256):
-        found = "a table" if len(shape) != 3 else f"{shape[1]}×{shape[2]}"
-        raise ValueError(f"This network needs square images of side 32, 64, 128 or 256, not {found}.")
+    check_square(shape, smallest=32)
     return {2**k: width * min(shape[1] // 2**k, 4) for k in range(2, shape[1].bit_length())}
 
 

@@ -8,9 +8,12 @@ __all__ = ['check_images', 'as_float', 'Pixels']
 # %% ../../../nbs/data/images/pixels.ipynb #31d1ecde
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
+
+from ...core.spaces import Space
 
 # %% ../../../nbs/data/images/pixels.ipynb #6deb4fcf
 def check_images(name: str, x: object, shape: Sequence[int] | None = None) -> Tensor:
@@ -34,10 +37,12 @@ def as_float(images: Tensor) -> Tensor:
 
 # %% ../../../nbs/data/images/pixels.ipynb #a43d62c2
 @dataclass(frozen=True)
-class Pixels:
+class Pixels(Space):
     "The space of images of one shape."
 
     shape: tuple[int, ...]
+    kind = "images"
+    noun = "images"
 
     def __str__(self) -> str:
         return f"images of {'×'.join(map(str, self.shape))}"
@@ -46,7 +51,13 @@ class Pixels:
         return check_images(name, x, self.shape)
 
     def write(self, outputs: Tensor) -> Tensor:
-        return outputs.clamp(-1, 1).contiguous()
+        return self.clip(outputs).contiguous()
+
+    def clip(self, outputs: Tensor) -> Tensor:
+        return outputs.clamp(-1, 1)
+
+    def several(self, x: Any) -> Any:
+        return x[None] if isinstance(x, Tensor) and x.shape == self.shape else x
 
     def schema(self) -> str:
         return "pixels in [-1, 1]"

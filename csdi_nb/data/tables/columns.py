@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype
 from torch import Tensor
 
+from ...core.spaces import Space
+
 # %% ../../../nbs/data/tables/columns.ipynb #59d21462
 Name = str | int
 ROW = "spreadsheet row"  # the name of an index that holds a file's row numbers
@@ -105,7 +107,7 @@ def _axes(scaled: NDArray[np.float64], components: int) -> list[list[float]]:
 
 # %% ../../../nbs/data/tables/columns.ipynb #06ed4bd4
 @dataclass(frozen=True)
-class Columns:
+class Columns(Space):
     "The space of a table's rows. A run stores it."
 
     features: list[Name]
@@ -115,6 +117,8 @@ class Columns:
     labels: dict[str, Any]  # each domain's value in that column
     total: float | None = None  # for counts: the sum to which each row is scaled before its logarithm
     axes: list[list[float]] | None = None  # the principal components that networks see, all of one length
+    kind = "table"
+    noun = "rows"
 
     @classmethod
     def fitted(
@@ -174,6 +178,12 @@ class Columns:
             if x is not None:
                 values *= feature_values("x", x, self.features).sum(1, keepdims=True) / self.total
         return pd.DataFrame(values, columns=self.features)
+
+    def translation(self, outputs: Tensor, x: pd.DataFrame, label: object) -> pd.DataFrame:
+        return self.put_back(self.write(outputs, x), x, label)
+
+    def label(self, domain: str) -> object:
+        return self.labels.get(domain, domain)
 
     def put_back(self, translated: pd.DataFrame, x: pd.DataFrame, label: Any) -> pd.DataFrame:
         "A copy of `x` with its features translated, and its domain column, if any, set to any `label`."

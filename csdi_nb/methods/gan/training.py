@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from ...core.spaces import check_square, kind_of
 from ...data.domains import Data
 from ...jacobian.penalty import orthogonality
 from ...jacobian.products import Decoder
@@ -103,17 +104,15 @@ _BACKBONES = {
 
 
 def _check_shape(settings: GanSettings, shape: Sequence[int]) -> None:
-    if len(shape) == 1:
+    if kind_of(shape) == "table":
         if settings.backbone != "mlp":
             raise ValueError(f"The backbone {settings.backbone!r} is for images. A table needs 'mlp'.")
     elif settings.backbone == "mlp":
         raise ValueError(
             "The backbone 'mlp' is for tables. Valid choices for images: palette, dcgan, stylegan2."
         )
-    elif shape[1] != shape[2] or shape[1] not in (8, 16, 32, 64, 128, 256):
-        raise ValueError(
-            f"Images must be square, of side 8, 16, 32, 64, 128 or 256, not {shape[1]}×{shape[2]}."
-        )
+    else:
+        check_square(shape)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ...core.spaces import kind_of
 from ...data.groups import Groups
 from ...data.images.pixels import as_float
 from .settings import GroupSettings
@@ -55,7 +56,8 @@ class Coder(nn.Module):
 
     def __init__(self, shape: Sequence[int], sizes: tuple[int, int], groups: int) -> None:
         super().__init__()
-        self.sizes, self.chunk = sizes, 8192 if len(shape) == 1 else max(1, 2**18 // shape[1] ** 2)
+        self.sizes, self.kind = sizes, kind_of(shape)
+        self.chunk = 8192 if self.kind == "table" else max(1, 2**18 // shape[1] ** 2)
         self.register_buffer("styles", torch.zeros(groups, sizes[1]))
         self.register_buffer("moments", torch.zeros(2, sizes[0]))
 
@@ -123,13 +125,13 @@ class SplitCoder(Coder):
         self.context, self.style_encoder = s.context, make.encoder(2 * s.style_dim)
         self.content_encoder = make.encoder(2 * s.content_dim, s.style_dim if s.context else 0, s.content_dim)
         self.decoder = make.decoder(s.content_dim, s.style_dim)
-        self.noise = s.likelihood_variance if len(shape) == 1 else 0.0  # over many pixels it averages out
+        self.noise = s.likelihood_variance if self.kind == "table" else 0.0  # over pixels it averages out
 
     def features(self, x: Tensor) -> Tensor:
         features: Tensor = self.style_encoder(x)
         if self.reader is None:
             return features
-        features = torch.cat([features, x if x.ndim == 2 else 4 * (x.mean((2, 3)) + 1)], dim=1)
+        features = torch.cat([features, x if self.kind == "table" else 4 * (x.mean((2, 3)) + 1)], dim=1)
         return torch.cat([features, features.square()], dim=1)
 
     def style(self, pooled: Tensor, sizes: Tensor) -> Gaussian:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from ...core.checks import Count, Range, Weight, choose
+from ...core.spaces import kind_of
 from ...train.phases import TrainSettings
 
 # %% ../../../nbs/methods/groups/settings.ipynb #29e26ecb
@@ -94,9 +95,10 @@ GROUP_METHODS: dict[str, dict[str, Any]] = {
 
 def group_settings(method: str, preset: str, shape: Sequence[int]) -> GroupSettings:
     "The settings that a preset gives a group method, for observations of `shape`."
-    quick, paper = (_QUICK_TABLE, _TABLE) if len(shape) == 1 else (_QUICK_IMAGES, _IMAGES)
+    kind = kind_of(shape)
+    quick, paper = {"table": (_QUICK_TABLE, _TABLE), "images": (_QUICK_IMAGES, _IMAGES)}[kind]
     presets = {"smoke": replace(quick, **_SMOKE), "quick": quick, "paper": paper}
     settings = replace(presets[choose("preset", preset, presets)], **GROUP_METHODS[method])
-    if method == "coco_funit" and len(shape) == 3:  # a mean over pixels is small beside the GAN loss
+    if method == "coco_funit" and kind == "images":  # a mean over pixels is small beside the GAN loss
         return replace(settings, adversary_weight=0.01)
     return settings

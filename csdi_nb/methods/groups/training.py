@@ -65,5 +65,4 @@ class GroupMethod:
         product.remember(data.groups)
 
     def preview(self, product: Coder) -> Tensor | None:
-        grid = product.grid()
-        return grid if grid.ndim == 5 else None
+        return product.grid() if product.kind == "images" else None
