@@ -14,7 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from ..data.domains import Data
-from ..methods.gan.training import ContentStyleGenerator, take_turns
+from ..methods.adversarial import take_turns
+from ..methods.gan.training import ContentStyleGenerator
 from ..methods.latents import Pair
 from .inversion import Coordinates, bank_of, search_loss
 from ..nets.encoder import EncoderNet

@@ -16,7 +16,7 @@ from torch.nn.functional import l1_loss, softplus
 
 from ...core.folders import as_path
 from ...data.domains import Data
-from ..gan.training import check_domains, r1, take_turns
+from ..adversarial import check_domains, r1, take_turns
 from .settings import StarGanSettings
 from ..stylegan.i_stylegan import IStyleGan
 from ..stylegan.settings import StyleGanSettings

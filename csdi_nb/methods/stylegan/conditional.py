@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ..gan.training import check_domains
+from ..adversarial import check_domains
 from .settings import StyleGanSettings
 from .training import StyleGan, mixed
 from ...nets.equalised import Dense, mapping, unit_rms

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import selu, softplus
 
-from ..gan.training import ContentStyleGenerator, check_domains
+from ..adversarial import check_domains
+from ..gan.training import ContentStyleGenerator
 from ..latents import Pair
 from .settings import StyleGanSettings
 from .training import StyleGan, mixed

@@ -17,14 +17,8 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from ...data.domains import Data
-from csdi_nb.methods.gan.training import (
-    ContentStyleGenerator,
-    check_domains,
-    mapping_terms,
-    orthogonality_term,
-    r1,
-    take_turns,
-)
+from ..adversarial import check_domains, r1, take_turns
+from ..gan.training import ContentStyleGenerator, mapping_terms, orthogonality_term
 from ..latents import Latents
 from .settings import StyleGanSettings
 from ...nets.ada import Ada, augment

@@ -17,7 +17,7 @@ from torch.nn.functional import avg_pool2d, smooth_l1_loss, softplus
 from ...core.spaces import kind_of
 from ...data.domains import Data
 from ...jacobian.imitating import imitation
-from ..gan.training import check_domains, take_turns
+from ..adversarial import check_domains, take_turns
 from .codec import Codec, is_grey, translate
 from .grade import Sites
 from .grade_choice import MOST_GRADED
