@@ -7,8 +7,8 @@ __all__ = ['TrainSettings', 'Term', 'Phase', 'float32', 'Method', 'step_rng']
 
 # %% ../../nbs/train/phases.ipynb #4ee21733
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Literal, Protocol, get_type_hints
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Literal, Protocol, Self, get_type_hints
 
 import numpy as np
 import torch
@@ -35,6 +35,10 @@ class TrainSettings:
     def __post_init__(self) -> None:
         for name, value in conform_all("setting", vars(self), self.annotations()).items():
             object.__setattr__(self, name, value)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        "These settings with a user's `changes`."
+        return replace(self, **changes)
 
     @classmethod
     def annotations(cls) -> dict[str, Any]:
@@ -67,7 +71,7 @@ def float32(like: Tensor) -> torch.autocast:
     "A context in which mixed precision is off. Penalties on derivatives need it."
     return torch.autocast(like.device.type, enabled=False)
 
-
+# %% ../../nbs/train/phases.ipynb #51750848
 class Method(Protocol):
     "A method in training."
 
