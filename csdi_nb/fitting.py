@@ -17,11 +17,9 @@ import torch
 from .core.checks import Seed, conform, conform_all
 from .core.folders import as_path
 from .data.domains import Data
-from .methods.gan.settings import GanSettings, with_changes
 from .methods.groups.settings import GROUP_METHODS
-from .methods.registry import build, default_settings
+from .methods.registry import build, default_settings, spec_of
 from .methods.stargan.settings import STARGAN_METHODS
-from .methods.stylegan.settings import StyleGanSettings, check_applicable
 from .model.base import Model
 from .model.encoding import with_encoder
 from .model.groups import GroupModel
@@ -58,19 +56,12 @@ def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[s
     backbone = start.settings.get("backbone", settings.get("backbone"))
     defaults = default_settings(start.method, start.preset, start.data, backbone)
     settings = conform_all("setting", settings, defaults.annotations())
-    if isinstance(defaults, StyleGanSettings):
-        check_applicable(
-            start.method, [name for name in settings if settings[name] != getattr(defaults, name)]
-        )
+    spec = spec_of(start.method)
+    spec.check(name for name in settings if settings[name] != getattr(defaults, name))
     if not stored:
-        new = (
-            with_changes(defaults, settings)
-            if isinstance(defaults, GanSettings)
-            else replace(defaults, **settings)
-        )
-        return replace(start, settings=vars(new))
+        return replace(start, settings=vars(defaults.changed(settings)))
     # A run from before a setting existed has that setting's default.
-    stored = replace(stored, settings=vars(type(defaults)(**stored.settings)))
+    stored = replace(stored, settings=vars(spec.settings(**stored.settings)))
     start = resume(stored, identity, settings, defaults.adjustable)
     same = all(start.settings.get(k) == stored.settings.get(k) for k in ("encoder_steps", "inversion_pull"))
     return start if same else replace(start, encoder={})
@@ -118,7 +109,7 @@ def fit(
 
     stored = _stored(folder, team)
     start = _start(stored, identity, settings)
-    trainee = build(start)
+    trainee: Any = build(start)
     changed = stored is None or trainee.settings != type(trainee.settings)(**stored.settings)
     if not (changed or start.step < trainee.settings.steps or _lacks_encoder(start)):
         return _opened(start, device)

@@ -62,6 +62,7 @@ _MOVED = {
     "methods.group_training": "methods.groups.training",
     "methods.group_vae": "methods.groups.vae",
     "methods.i_stylegan": "methods.stylegan.i_stylegan",
+    "methods.registry:preset_settings": "methods.gan.spec:preset_settings",
     "methods.stargan": "methods.stargan.training",
     "methods.stargan_settings": "methods.stargan.settings",
     "methods.stylegan": "methods.stylegan.training",

@@ -88,7 +88,7 @@ class StyledDecoder(nn.Module):
         return (x - shift) / (scale + noise / scale)
 
 # %% ../../nbs/nets/conditioned.ipynb #0463215a
-class _ForTables:
+class _Dense:
     def __init__(self, shape: Sequence[int], width: int, modulated: bool) -> None:
         self.shape, self.width, self.modulated = shape, width, modulated
 
@@ -111,7 +111,7 @@ class _ForTables:
         return net
 
 # %% ../../nbs/nets/conditioned.ipynb #5f225f23
-class _ForImages(_ForTables):
+class _Convolutional(_Dense):
     def __init__(self, shape: Sequence[int], width: int, modulated: bool) -> None:
         check_square(shape)
         super().__init__(shape, width, modulated)
@@ -150,7 +150,7 @@ class Networks:
 
     def __init__(self, shape: Sequence[int], width: int, modulated: bool) -> None:
         self.shape, self.width, self.modulated = shape, width, modulated
-        self._make = {"images": _ForImages, "table": _ForTables}[kind_of(shape)](shape, width, modulated)
+        self._make = {"images": _Convolutional, "table": _Dense}[kind_of(shape)](shape, width, modulated)
 
     def dense(self, inputs: int, outputs: int, depth: int = 3) -> nn.Module:
         "From (N, inputs) to (N, outputs), through `depth` hidden layers."

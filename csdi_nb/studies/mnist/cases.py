@@ -25,7 +25,7 @@ from ...evaluation.pretrained import load_networks
 from ...evaluation.scoring import evaluate
 from ...fitting import fit, load
 from ...methods.gan.settings import GanSettings, with_changes
-from ...methods.registry import preset_settings
+from ...methods.gan.spec import preset_settings
 from ...model.base import Model
 from .runs import fetch_weights, study_data
 from ...train.checkpoint import FILE_NAME

@@ -20,8 +20,8 @@ from ...data.datasets.mnist import colored_mnist
 from ...data.domains import Data
 from ...evaluation.scoring import evaluate
 from ...fitting import fit
+from ...methods.gan.spec import preset_settings
 from ...methods.latents import Pair
-from ...methods.registry import preset_settings
 from ...model.base import Model
 from ...nets.vgg import VggFeatures
 
