@@ -8,6 +8,7 @@ __all__ = ['fit', 'load']
 # %% ../nbs/fitting.ipynb #7e1c84d6
 from collections.abc import Callable
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,32 +18,20 @@ import torch
 from .core.checks import Seed, conform, conform_all
 from .core.folders import as_path
 from .data.domains import Data
-from .methods.groups.settings import GROUP_METHODS
 from .methods.registry import build, default_settings, spec_of
-from .methods.stargan.settings import STARGAN_METHODS
 from .model.base import Model
 from .model.encoding import with_encoder
-from .model.groups import GroupModel
-from .model.translator import TranslatorModel
-from .model.unsplit import SamplingModel, TranslatingModel
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
 from .train.devices import pick_device
 from .train.lock import locked
 from .train.loop import train
+from .train.phases import TrainSettings
 from .train.processes import Team
 from .train.resume import resume
 
 # %% ../nbs/fitting.ipynb #e15ca77b
-_KINDS: dict[str, type[Model]] = {
-    **dict.fromkeys(GROUP_METHODS, GroupModel),
-    **dict.fromkeys(STARGAN_METHODS, TranslatingModel),
-    **dict.fromkeys(("stylegan2_ada", "transitional_cgan"), SamplingModel),
-    "translator": TranslatorModel,
-}
-
-
-def _opened(checkpoint: Checkpoint, device: torch.device) -> Model:
-    return _KINDS.get(checkpoint.method, Model)(checkpoint, device)
+def _settings(run: Checkpoint) -> TrainSettings:
+    return spec_of(run.method).settings(**run.settings)
 
 
 def _stored(folder: Path | None, team: Team) -> Checkpoint | None:
@@ -61,16 +50,37 @@ def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[s
     if not stored:
         return replace(start, settings=vars(defaults.changed(settings)))
     # A run from before a setting existed has that setting's default.
-    stored = replace(stored, settings=vars(spec.settings(**stored.settings)))
+    stored = replace(stored, settings=vars(_settings(stored)))
     start = resume(stored, identity, settings, defaults.adjustable)
     same = all(start.settings.get(k) == stored.settings.get(k) for k in ("encoder_steps", "inversion_pull"))
     return start if same else replace(start, encoder={})
 
-
+# %% ../nbs/fitting.ipynb #b2873d74
 def _lacks_encoder(run: Checkpoint) -> bool:
     return bool(run.settings.get("encoder_steps")) and not run.encoder
 
 
+def _check_arguments(data: object, folder: Path | None, progress: object, watch: object) -> None:
+    if not isinstance(data, Data):
+        raise TypeError(
+            "data must come from csdi_nb.data, such as Data(tensors) or table(frame, domain), "
+            f"not {type(data).__name__}."
+        )
+    conform("progress", progress, bool)
+    if watch is not None and not callable(watch):
+        raise TypeError(f"watch must be a function of a path, not {type(watch).__name__}.")
+    if folder is not None and folder.is_file():
+        raise NotADirectoryError(f"run must be a folder, but {folder} is a file.")
+
+
+def _check_batch(settings: TrainSettings, team: Team) -> None:
+    if settings.batch_size % (team.size * settings.accumulate):
+        raise ValueError(
+            f"batch_size ({settings.batch_size}) must be a multiple of the number of processes "
+            f"({team.size}) times accumulate ({settings.accumulate})."
+        )
+
+# %% ../nbs/fitting.ipynb #d8022c79
 def fit(
     data: Data,
     method: str | None = None,
@@ -83,58 +93,68 @@ def fit(
     watch: Callable[[Path], object] | None = None,
     **settings: Any,
 ) -> Model:
-    """Train a model on `data`, or resume the one in the folder `run`.
+    """Train a model, or resume or reuse a stored one. What is left out comes from the stored run.
 
-    A new run defaults to `method="csdi"`, `preset="quick"` and `seed=0`; `settings` override the preset's,
-    and another `estimator` brings its own interval and sub-batch.
-    A resumed run defaults to what it stored; more `steps` extend it. Without `run`, nothing is written.
-    `watch` is called with the file of each picture that is saved during training, in the run's `samples`.
-    Under a launcher of several processes, each calls `fit`, and uses the device that the launcher gave it.
+    Args:
+        data: From `csdi_nb.data`.
+        method: A name in the registry; "csdi" for a new run.
+        preset: "smoke", "quick" (for a new run) or "paper".
+        run: The run's folder. Without it, nothing is written.
+        seed: Of the weights and the batches; 0 for a new run.
+        device: "auto", "cpu" or "cuda". Under a launcher, each process uses the one that it was given.
+        progress: Show a bar.
+        watch: Called with the file of each picture that is saved in the run's `samples`.
+        **settings: Override the preset's. More `steps` extend a stored run.
+
+    Returns:
+        The model with the averaged weights of the last step.
+
+    Raises:
+        TypeError, ValueError: For a bad argument, or a stored run that differs. Nothing is written.
+        FloatingPointError: If a loss is not finite. The last checkpoint stays.
+        BlockingIOError: If another process is training in `run`.
     """
-    if not isinstance(data, Data):
-        raise TypeError(
-            "data must come from csdi_nb.data, such as Data(tensors) or table(frame, domain), "
-            f"not {type(data).__name__}."
-        )
-    folder, device = None if run is None else as_path("run", run), pick_device(device)
-    progress = conform("progress", progress, bool)
-    if watch is not None and not callable(watch):
-        raise TypeError(f"watch must be a function of a path, not {type(watch).__name__}.")
-    if folder is not None and folder.is_file():
-        raise NotADirectoryError(f"run must be a folder, but {folder} is a file.")
-    team, seed = Team(), conform("seed", seed, Seed | None)
-    device = team.device or device
-    named = {"method": method, "preset": preset, "seed": seed, "data": data.schema()}
-    identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-
+    folder, team = None if run is None else as_path("run", run), Team()
+    _check_arguments(data, folder, progress, watch)
+    device = team.device or pick_device(device)
+    named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
+    identity = {name: value for name, value in named.items() if value is not None} | {"data": data.schema()}
     stored = _stored(folder, team)
     start = _start(stored, identity, settings)
-    trainee: Any = build(start)
-    changed = stored is None or trainee.settings != type(trainee.settings)(**stored.settings)
-    if not (changed or start.step < trainee.settings.steps or _lacks_encoder(start)):
-        return _opened(start, device)
-    if trainee.settings.batch_size % (team.size * trainee.settings.accumulate):
-        raise ValueError(
-            f"batch_size ({trainee.settings.batch_size}) must be a multiple of the number of processes "
-            f"({team.size}) times accumulate ({trainee.settings.accumulate})."
-        )
-
+    trainee, chosen = build(start), _settings(start)
+    if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):
+        return Model(start, device, trainee.product)
+    _check_batch(chosen, team)
     with locked(folder) if folder and team.leads else nullcontext():
-        start = _start(_stored(folder, team), identity, settings)  # another process may have just written
-        trainee, written = build(start), None
-        if start.step < trainee.settings.steps:
-            start = written = train(trainee, data, trainee.settings, start, folder, device, progress, watch)
+        planned, start = start, _start(_stored(folder, team), identity, settings)
+        if (start.method, start.settings) != (planned.method, planned.settings):  # another process began it
+            trainee, chosen = build(start), _settings(start)
+        written = None
+        if start.step < chosen.steps:
+            start = written = train(trainee, data, chosen, start, folder, device, progress, watch)
+        product: Any = deepcopy(trainee.product)  # the checkpoint's live weights are the trainee's own
         if _lacks_encoder(start):
-            generator: Any = build(start).product
-            generator.load_state_dict(start.averaged)
+            product.load_state_dict(start.averaged)
             start = with_encoder(
-                start, generator.to(device).eval().requires_grad_(False), data, device, progress
+                start, product.to(device).eval().requires_grad_(False), data, device, progress
             )
         if folder and team.leads and start is not written:
             write_checkpoint(start, folder)
-    return _opened(start, device)
+    return Model(start, device, product)
 
-
+# %% ../nbs/fitting.ipynb #626f54e5
 def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
-    "The model in a run folder or a checkpoint file, finished or not."
-    return _opened(read_checkpoint(as_path("run", run)), pick_device(device))
+    """Open a stored model, finished or not.
+
+    Args:
+        run: A run folder, or a checkpoint file.
+        device: "auto", "cpu" or "cuda".
+
+    Returns:
+        The model with the averaged weights of the last checkpoint.
+
+    Raises:
+        FileNotFoundError: If there is no checkpoint.
+        ValueError: If it is damaged, or of a newer format.
+    """
+    return Model(read_checkpoint(as_path("run", run)), pick_device(device))

@@ -6,15 +6,19 @@
 __all__ = []
 
 # %% ../nbs/old_names.ipynb #1acf5535
+import inspect
+import re
 import sys
-from collections.abc import Sequence
+from abc import ABC
+from collections.abc import Callable, Sequence
+from functools import cache, wraps
 from importlib import import_module
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 from pkgutil import resolve_name
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 # %% ../nbs/old_names.ipynb #d174941b
 _MOVED = {
@@ -75,6 +79,8 @@ _MOVED = {
     "parameters": "studies.parameters",
     "photo_plots": "studies.photos.plots",
     "photo_scores": "evaluation.photos",
+    "photo_scores:Painter": "model.capabilities:Painter",
+    "photo_scores:read_both": "model.capabilities:read_both",
     "photo_study": "studies.photos.runs",
     "plots:cross": "plots.models:cross",
     "plots:draw": "plots.models:draw",
@@ -89,7 +95,42 @@ _MOVED = {
     "synthetic_plots": "studies.synthetic.plots",
     "synthetic_study": "studies.synthetic.runs",
     "unsplit_models": "model.unsplit",
+    "unsplit_models:UnsplitModel": "_unsplit_model()",
 }
+
+# %% ../nbs/old_names.ipynb #35cbc538
+@cache
+def _unsplit_model() -> type:
+    unsplit = import_module("csdi_nb.model.unsplit")
+
+    class UnsplitModel(resolve_name("csdi_nb:Model"), ABC):  # type: ignore[misc]
+        def refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+            raise self.missing("Splits", "This")
+
+        sample = sample_codes = decode = encode = translate = refuse
+
+    UnsplitModel.register(unsplit.SamplingModel)
+    UnsplitModel.register(unsplit.TranslatingModel)
+    return UnsplitModel
+
+
+def _with_race(function: Callable[..., Any]) -> Callable[..., Any]:
+    "`function` with its argument `prune_after` called `race`."
+    new = inspect.signature(function)
+    renamed = [p.replace(name="race") if p.name == "prune_after" else p for p in new.parameters.values()]
+
+    @wraps(function)
+    def old(*arguments: Any, **keywords: Any) -> Any:
+        return function(*arguments, **{"prune_after" if k == "race" else k: v for k, v in keywords.items()})
+
+    vars(old)["__signature__"] = new.replace(parameters=renamed)
+    return old
+
+
+def _resolve(new: str) -> Any:
+    if call := re.fullmatch(r"(\w+)\((.*)\)", new):
+        return globals()[call[1]](*([_resolve(call[2])] if call[2] else []))
+    return resolve_name(f"csdi_nb.{new}")
 
 # %% ../nbs/old_names.ipynb #7826fb8c
 def _names_from(old: str) -> list[str]:
@@ -98,7 +139,7 @@ def _names_from(old: str) -> list[str]:
 
 def _look_up(old: str, name: str) -> Any:
     if new := _MOVED.get(f"{old}:{name}"):
-        return resolve_name(f"csdi_nb.{new}")
+        return _resolve(new)
     if (child := f"{old}.{name}".lstrip(".")) in _MOVED:
         return import_module(f"csdi_nb.{child}")
     if old in _MOVED and (name == "__all__" or not name.startswith("__")):

@@ -33,9 +33,10 @@ from ..metrics.distance import energy_distance
 from ..metrics.judge import Judge
 from ..metrics.recovery import ridge_r2
 from ..model.base import Model
+from ..model.capabilities import Encodes, Restyles, Splits, can
 from ..model.groups import GroupModel
 from ..model.translator import TranslatorModel
-from ..model.unsplit import TranslatingModel, UnsplitModel
+from ..model.unsplit import TranslatingModel
 
 # %% ../../nbs/evaluation/scoring.ipynb #7bbc9b3b
 def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:
@@ -117,7 +118,7 @@ def _real_scores(
 ) -> Iterator[Row]:
     rows = {d: torch.randperm(len(real.factors(d)), generator=rng)[:n] for d in model.domains}
     x, codes = {d: real.observations(d, rows[d]) for d in model.domains}, dict[str, Pair]()
-    kind = "images" if len(model.shape) == 3 else "rows"
+    kind = "images" if model.space.kind == "images" else "rows"
     protocol = f"{split} {kind}; {model.describe_inversion()}"
     for d in model.domains:
         codes[d] = model.encode(x[d], d)
@@ -244,7 +245,7 @@ def evaluate(
     seed, invert = conform("seed", seed, Seed), conform("invert", invert, bool)
     others = [others] if isinstance(others, Model) else list(others)
     for other in [model, *others] if others else ():
-        alike = type(other) is type(model) and type(model) in (Model, TranslatorModel)
+        alike = type(other) is type(model) and can(model, Restyles, Encodes)
         if not alike or (other.domains, other.space) != (model.domains, model.space):
             raise ValueError("others compares content-style GANs, or translators, of the same data.")
     if isinstance(model, GroupModel):
@@ -277,7 +278,7 @@ def evaluate(
                 model, data.held_out or data, _judge(judge_data, judge_data.truth, judge_steps), n, rng
             )
         return _table(rows, model)
-    if isinstance(model, UnsplitModel):
+    if not can(model, Splits):
         if not (networks or isinstance(model, TranslatingModel)):
             raise ValueError(f"{model.method} has no content-style split. Score its samples with pretrained.")
         made = [*generation_scores(model, data, networks, n, seed)]
@@ -292,7 +293,7 @@ def evaluate(
         split = "held-out" if data.held_out else "training"
         rows += _real_scores(model, data.held_out or data, split, judge, n, rng, others)
         rows += _health_scores(model, data, n, seed)
-        if len(model.shape) == 3 and model.settings.encoder_steps:
+        if model.space.kind == "images" and model.settings.encoder_steps:
             rows += faithfulness_scores(model, data, n, seed, {})
     latents = model.settings.content_dim + model.settings.style_dim  # each costs a pass for each sample
     rows += _orthogonality_scores(model, min(n, 64, max(8, 1280 // latents)), rng)

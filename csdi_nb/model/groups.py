@@ -6,6 +6,7 @@
 __all__ = ['GroupModel']
 
 # %% ../../nbs/model/groups.ipynb #b3700a76
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -16,21 +17,17 @@ from ..core.checks import Count, conform
 from ..data.tables.columns import Columns, listed
 from ..data.tables.table import check_labels
 from ..methods.latents import Pair
-from .base import Model, seeded
-from ..train.checkpoint import Checkpoint
+from .base import seeded
+from .capabilities import Encodes, Pools, Samples, Splits, Translates
 
 # %% ../../nbs/model/groups.ipynb #5774bb9b
-def _refuse_inversion(divergence: object, steps: object) -> None:
-    if divergence is not None or steps is not None:
-        raise ValueError("divergence and steps are for inversion, and a group method has an encoder.")
+class _GroupCodes(Samples, Splits, Encodes, Pools):
+    @property
+    def _code_shapes(self) -> Sequence[tuple[int, ...]]:
+        return [(size,) for size in self._generator.sizes]
 
-
-class GroupModel(Model):
-    "A model with one style for each group. Get one from `fit` or `load`."
-
-    def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
-        super().__init__(checkpoint, device)
-        self._code_sizes = self._generator.sizes
+    def sample(self, n: int, domain: str, seed: int = 0) -> Any:
+        return self.decode(*self.sample_codes(n, domain, seed))
 
     def sample_codes(self, n: int, domain: str | None = None, seed: int = 0, coupled: bool = True) -> Pair:
         "`n` contents in the style of the training group `domain`, or a random one. `coupled` plays no part."
@@ -53,55 +50,10 @@ class GroupModel(Model):
         steps: int | None = None,
     ) -> Pair:
         "Each row's content, and its group's style, as posterior means. `domain` plays no part."
-        _refuse_inversion(divergence, steps)
+        self._refuse_inversion(divergence, steps)
         return self._encode("x", x)
 
-    def translate(
-        self,
-        x: Tensor | pd.DataFrame,
-        source: str | None = None,
-        target: str | None = None,
-        style_from: Tensor | pd.DataFrame | None = None,
-        seed: int = 0,
-        *,
-        divergence: Any = None,
-        steps: int | None = None,
-    ) -> Any:
-        """The observations `x`, with their content kept, in another group.
-
-        That is the group whose observations are `style_from`, or else the training group named `target`.
-        Nothing is random, and `source` plays no part.
-        """
-        _refuse_inversion(divergence, steps)
-        if not isinstance(source, str | None) or not isinstance(target, str | None):
-            raise TypeError(
-                "source and target are names, as text. Pass another group's rows as style_from=rows."
-            )
-        label = self.space.labels.get(target, target) if target and isinstance(self.space, Columns) else None
-        if style_from is not None:
-            if isinstance(style_from, Tensor) and style_from.shape == self.shape:
-                style_from = style_from[None]
-            style = self._encode("style_from", style_from).style[:1]
-            if (column := self._labels(style_from)) is not None:
-                if len(found := column.unique().tolist()) > 1:
-                    raise ValueError(
-                        f"style_from must be one group, but its {column.name!r} holds {listed(found)}."
-                    )
-                if target is not None and target != str(found[0]):
-                    raise ValueError(f"target is {target!r}, but style_from is the group {found[0]!r}.")
-                label = found[0]
-        elif target is None:
-            raise ValueError(
-                "Say where to: style_from=the rows of any group, or target=the name of a training group."
-            )
-        elif isinstance(self.space, Columns) and target in self.space.labels and target not in self.domains:
-            raise ValueError(f"The group {target!r} was held out of training. Pass its rows as style_from.")
-        else:
-            style = self.sample_codes(1, target).style
-        return self._translation(x, self._encode("x", x).content, style, label)
-
     def infer(self, x: Tensor, member: Tensor) -> Pair:
-        "For rows as networks see them, in numbered groups: each row's content and each group's style."
         codes: Pair = self._generator.infer(x, member)
         return codes
 
@@ -119,3 +71,60 @@ class GroupModel(Model):
         )
         content, style = self.infer(rows, member)
         return Pair(content, style[member])
+
+# %% ../../nbs/model/groups.ipynb #1d5685f2
+class GroupModel(_GroupCodes, Translates):
+    "A model with one style for each group. Get one from `fit` or `load`."
+
+    def translate(
+        self,
+        x: Tensor | pd.DataFrame,
+        source: str | None = None,
+        target: str | None = None,
+        style_from: Tensor | pd.DataFrame | None = None,
+        seed: int = 0,
+        *,
+        divergence: Any = None,
+        steps: int | None = None,
+    ) -> Any:
+        """The observations `x`, with their content kept, in another group.
+
+        Args:
+            x: One group, as images (N, C, H, W) or a DataFrame; or several, if it has the domain column.
+            target: The name of a training group.
+            style_from: The observations of any group, in place of `target`.
+            source, seed: These play no part: style is read from `x`, and nothing is random.
+            divergence, steps: Refused, since there is no search.
+
+        Returns:
+            Images of the shape of `x`, or a copy of the DataFrame with its features and group replaced.
+
+        Raises:
+            ValueError: With no target, with one that was not trained on, or if `style_from` has several.
+        """
+        self._refuse_inversion(divergence, steps)
+        if not isinstance(source, str | None) or not isinstance(target, str | None):
+            raise TypeError(
+                "source and target are names, as text. Pass another group's rows as style_from=rows."
+            )
+        style, label = self._by_name(target) if style_from is None else self._by_rows(style_from, target)
+        return self.space.translation(self.outputs(self._encode("x", x).content, style), x, label)
+
+    def _by_name(self, target: str | None) -> tuple[Tensor, object]:
+        if target is None:
+            raise ValueError(
+                "Say where to: style_from=the rows of any group, or target=the name of a training group."
+            )
+        if isinstance(self.space, Columns) and target in self.space.labels and target not in self.domains:
+            raise ValueError(f"The group {target!r} was held out of training. Pass its rows as style_from.")
+        return self.sample_codes(1, target).style, self.space.label(target)
+
+    def _by_rows(self, rows: Tensor | pd.DataFrame, target: str | None) -> tuple[Tensor, object]:
+        style = self._encode("style_from", self.space.several(rows)).style[:1]
+        if (column := self._labels(rows)) is None:
+            return style, self.space.label(target) if target else None
+        if len(found := column.unique().tolist()) > 1:
+            raise ValueError(f"style_from must be one group, but its {column.name!r} holds {listed(found)}.")
+        if target is not None and target != str(found[0]):
+            raise ValueError(f"target is {target!r}, but style_from is the group {found[0]!r}.")
+        return style, found[0]

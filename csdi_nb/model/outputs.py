@@ -25,9 +25,8 @@ from ..data.tables.columns import Columns
 from ..data.tables.table import check_labels
 from ..methods.latents import Pair
 from .base import Model
-from .groups import GroupModel
+from .capabilities import Encodes, Enlarges, Pools, Translates, can, require
 from .picture_files import translate_files
-from .translator import TranslatorModel
 
 # %% ../../nbs/model/outputs.ipynb #011e2254
 def png_names(files: Sequence[Path]) -> list[Path]:
@@ -69,8 +68,9 @@ def translate_folder(
     """
     root, out, seed = as_path("path", path), as_path("out", out), conform("seed", seed, Seed | None)
     reference = None if style_from is None else as_path("style_from", style_from)
-    squares = len(model.shape) == 3 and model.shape[0] == 3 and model.shape[1] == model.shape[2]
-    if not (squares or isinstance(model, TranslatorModel)):
+    require(model, "translate_folder", Translates)
+    squares = model.space.kind == "images" and model.shape[0] == 3 and model.shape[1] == model.shape[2]
+    if not (squares or can(model, Enlarges)):
         raise ValueError(f"translate_folder needs a model of square RGB images, not of {model.space}.")
     for domain in (source, target):
         choose("domain", domain, model.domains)
@@ -82,7 +82,7 @@ def translate_folder(
     square = conform("square", model.origin.get("square", "crop"), Square)
     for _ in read_images(files, model.shape[1], square):  # names every bad file before anything is written
         pass
-    if isinstance(model, TranslatorModel):
+    if can(model, Enlarges):
         translate_files(model, files, written, source, target, seed, reference, progress)
         return written
     done, like = 0, None
@@ -106,12 +106,13 @@ def annotate(model: Model, rows: Any) -> pd.DataFrame:
 
     An AnnData also gets them in `obsm`, as "X_content" and "X_style".
     """
+    require(model, "annotate", Encodes)
     if not isinstance(model.space, Columns):
         raise ValueError("annotate is for a model of a table. For images, use model.encode.")
     frame = as_frame(rows) if is_anndata(rows) else rows
     model.space.read("rows", frame)
-    if isinstance(model, GroupModel):
-        codes = model.encode(frame)
+    if can(model, Pools):
+        codes = model.encode(frame, "")  # it splits the frame itself
     elif model.space.domain not in frame.columns:
         raise ValueError(f"rows lacks the column {model.space.domain!r}, which names each row's domain.")
     else:

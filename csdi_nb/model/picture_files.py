@@ -8,6 +8,7 @@ __all__ = ['save_picture', 'translate_files']
 # %% ../../nbs/model/picture_files.ipynb #d67e324e
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from PIL import Image
@@ -16,7 +17,7 @@ from tqdm import tqdm
 
 from ..data.images.files import read_picture
 from ..data.images.pixels import as_float
-from .translator import TranslatorModel
+from .base import Model
 
 # %% ../../nbs/model/picture_files.ipynb #8d176802
 def save_picture(x: Tensor, path: Path) -> None:
@@ -51,7 +52,7 @@ def _alike(files: Sequence[Path], channels: int) -> Iterator[Tensor]:
 
 
 def translate_files(
-    model: TranslatorModel,
+    model: Model,
     files: Sequence[Path],
     written: Sequence[Path],
     source: str,
@@ -68,7 +69,8 @@ def translate_files(
         desc=f"{source} to {target}", total=len(files), unit="image", mininterval=2, disable=not progress
     ) as bar:
         for x in _alike(files, channels):
-            y = model.translate(x, source, target, reference, None if seed is None else seed ^ done)
+            sampling: dict[str, Any] = {} if seed is None else {"seed": seed ^ done}
+            y = model.translate(x, source, target, reference, **sampling)
             for picture, path in zip(y, written[done : done + len(y)], strict=True):
                 save_picture(picture, path)
             done += len(y)

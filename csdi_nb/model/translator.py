@@ -6,8 +6,8 @@
 __all__ = ['TranslatorModel']
 
 # %% ../../nbs/model/translator.ipynb #120e387e
-from collections.abc import Iterator
-from typing import Any, NoReturn
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 import torch
@@ -18,12 +18,15 @@ from ..data.images.pixels import as_float, check_images
 from ..methods.latents import Pair
 from ..methods.translator.codec import translate
 from ..methods.translator.tones import tones
-from .base import Model, seeded
+from .base import seeded
+from .capabilities import Encodes, Enlarges, Painter, Restyles, Splits
 from ..nets.frames import resized
 
 # %% ../../nbs/model/translator.ipynb #666a6e84
-class TranslatorModel(Model):
-    "A trained `translator`. Get one from `fit` or `load`."
+class _PictureCodes(Splits, Encodes):
+    @property
+    def _code_shapes(self) -> Sequence[tuple[int, ...]]:
+        return self._generator.content_shape, (self._generator.style_size,)
 
     def _pictures(self, name: str, x: object) -> Tensor:
         x = check_images(name, x)
@@ -37,23 +40,6 @@ class TranslatorModel(Model):
         size = max(1, 2**18 // max(x.shape[2] * x.shape[3], self._generator.side**2))
         for first in range(0, len(x), size):
             yield slice(first, first + size), as_float(x[first : first + size].to(self.device))
-
-    def sample_codes(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        "Refused, and so is `sample`: the translator has no distribution of content."
-        raise ValueError(
-            "translator changes real pictures, and samples none. Use translate, or sample_styles."
-        )
-
-    def sample_styles(self, n: int, domain: str, seed: int = 0) -> Tensor:
-        "The styles (n, 3C + domains) of `n` training pictures of `domain`, drawn with `seed`."
-        domains = self._domains(conform("n", n, Count), domain)
-        style: Tensor = self._generator.style(self._generator.clouds.sample(domains, seeded(seed)), domains)
-        return style.cpu()
-
-    def network_share(self, source: str, target: str) -> float:
-        "How much of a default translation the networks make, from 0 to 1. A grade makes the rest."
-        _, share = self._generator.grades.between(self._position(source), self._position(target))
-        return float(share if self.settings.network_share is None else self.settings.network_share)
 
     @torch.no_grad()
     def encode(
@@ -71,11 +57,34 @@ class TranslatorModel(Model):
     @torch.no_grad()
     def outputs(self, content: Tensor, style: Tensor) -> Tensor:
         "What `decode` returns: pictures of the training shape, with no more detail than content holds."
-        shapes = self._generator.content_shape, (self._generator.style_size,)
-        content, style = self._paired(content, style, shapes)
+        content, style = self._paired(content, style)
         style, batches = style.to(self.device), self._batches(content)
         y = torch.cat([self.decoder(some, style[rows]).cpu() for rows, some in batches])
         return resized(y, self.shape[1:]).clamp(-1, 1)
+
+# %% ../../nbs/model/translator.ipynb #3462307a
+class TranslatorModel(_PictureCodes, Restyles, Enlarges):
+    "A trained `translator`. Get one from `fit` or `load`."
+
+    def sample_styles(self, n: int, domain: str, seed: int = 0) -> Tensor:
+        "The styles (n, 3C + domains) of `n` training pictures of `domain`, drawn with `seed`."
+        domains = self._domains(conform("n", n, Count), domain)
+        style: Tensor = self._generator.style(self._generator.clouds.sample(domains, seeded(seed)), domains)
+        return style.cpu()
+
+    def network_share(self, source: str, target: str) -> float:
+        "How much of a default translation the networks make, from 0 to 1. A grade makes the rest."
+        _, share = self._generator.grades.between(self._position(source), self._position(target))
+        return float(share if self.settings.network_share is None else self.settings.network_share)
+
+    def painter(self, x: Any, domain: str) -> tuple[Painter, Tensor]:
+        def paint(style: Tensor) -> Tensor:
+            wanted, target = style.to(self.device).tensor_split([-len(self.domains)], dim=1)
+            return self._translate(
+                x, self._position(domain), int(target[0].argmax()), wanted.expand(len(x), -1)
+            )
+
+        return paint, self.encode(x, domain).style
 
     def _tones(self, style_from: object, n: int) -> Tensor:
         if isinstance(style_from, Tensor) and style_from.ndim == 3:
@@ -105,23 +114,31 @@ class TranslatorModel(Model):
 
         Args:
             x: (N, C, H, W), as floats in [-1, 1] or uint8, of any height and width.
+            source: The domain that they are in.
+            target: The domain to translate them into.
             style_from: One picture of `target` for all of `x`, or one for each, of any size.
             seed: Without `style_from`, draws a style of `target` for each picture.
+                With neither, each picture changes as little as `target` needs.
+            divergence, steps: Refused, since there is no search.
 
-        With neither, each picture changes as little as `target` needs. The result has the shape of `x`.
+        Returns:
+            Pictures of the shape of `x`, in [-1, 1].
+
+        Raises:
+            ValueError: For an unknown domain, or another number of channels.
         """
         self._refuse_inversion(divergence, steps)
         x, positions = self._pictures("x", x), (self._position(source), self._position(target))
         wanted = None if style_from is None else self._tones(style_from, len(x))
         if wanted is None and seed is not None:
             wanted = self._generator.clouds.sample(self._domains(len(x), target), seeded(seed))
+        return self._translate(x, *positions, wanted)
+
+    @torch.no_grad()
+    def _translate(self, x: Tensor, source: int, target: int, wanted: Tensor | None) -> Tensor:
         y, share = torch.empty(x.shape), self.settings.network_share
         for rows, some in self._batches(x):
             y[rows] = translate(
-                self._generator, some, *positions, None if wanted is None else wanted[rows], share
+                self._generator, some, source, target, None if wanted is None else wanted[rows], share
             )
         return y
-
-    def describe_inversion(self) -> str:
-        "How pictures are encoded, for a score's protocol."
-        return "one pass"

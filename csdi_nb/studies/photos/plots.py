@@ -13,9 +13,8 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ...evaluation.photos import read_both
 from ...model.base import Model
-from ...model.unsplit import SamplingModel, TranslatingModel
+from ...model.capabilities import Restyles, Samples, Splits, can, read_both
 from ...plots.models import framed
 from ..plots import generated, sheet
 
@@ -24,10 +23,10 @@ def generation_sheet(models: Mapping[str, Model], rows: int = 6, columns: int = 
     "Figs. 6 and 12 to 15. A method with no split shows unrelated samples."
     tables = {}
     for name, model in models.items():
-        if isinstance(model, SamplingModel):
+        if can(model, Samples) and not can(model, Splits):
             samples = {d: model.sample(rows * columns, d) for d in model.domains}
             tables[f"{name}\n(no split)"] = {d: x.unflatten(0, (rows, columns)) for d, x in samples.items()}
-        elif not isinstance(model, TranslatingModel):
+        elif can(model, Samples):
             tables[name] = generated(model, rows, columns)
     return (
         sheet(tables, "one content in each row of every domain; one style in each column") if tables else None
@@ -39,7 +38,7 @@ def translation_sheet(
 ) -> Figure | None:
     "Figs. 7 and 8. Of each domain's `images`, the first half are inputs and the rest are references."
     tables: dict[str, dict[str, Tensor]] = {}
-    for name, model in ((n, m) for n, m in models.items() if not isinstance(m, SamplingModel)):
+    for name, model in ((n, m) for n, m in models.items() if can(m, Restyles)):
         read, tables[name] = {d: read_both(model, x, d) for d, x in images.items()}, {}
         for source, target in permutations(images, 2):
             half = len(images[source]) // 2
