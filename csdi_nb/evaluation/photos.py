@@ -10,55 +10,32 @@ from collections.abc import Iterator, Mapping
 from typing import cast
 
 import torch
-from torch import Tensor
 
-from ..data.datasets.sketches import blurred
 from ..data.domains import Data
 from .blocks import Row
 from .pictures import directions
-from .pretrained import Network, embed, real_features, style_diversity
+from csdi_nb.evaluation.pretrained import (
+    DISTANCES,
+    Network,
+    embed,
+    frechet_scores,
+    real_features,
+    style_diversity,
+)
 from ..metrics.frechet import frechet_distance
 from ..metrics.retrieval import colours, identified, layout
 from ..model.base import Model
 from ..model.capabilities import Restyles, Samples, Splits, can, read_both
 
 # %% ../../nbs/evaluation/photos.ipynb #dbd05551
-_DISTANCES = {"fid": "fid", "frechet": "frechet_resnet18"}
-
-
-def _generated_distances(
-    model: Model, data: Data, metric: str, network: Network, n: int, seed: int
-) -> Iterator[Row]:
-    sizes = {domain: len(data.factors(domain)) for domain in model.domains}
-    real, sets = dict[str, Tensor](), {prefix: dict[str, Tensor]() for prefix in ("", "real_", "blurred_")}
-    for k, (domain, size) in enumerate(sizes.items()):
-        count = max(2, round(n * size / sum(sizes.values())))
-        real[domain], spare = real_features(data, network, domain, count, model.device).tensor_split([count])
-        parts = (
-            model.sample(len(part), domain, (seed ^ k) + 1000 * i)
-            for i, part in enumerate(torch.arange(count).split(1000))
-        )
-        sets[""][domain] = torch.cat([embed(network, part, model.device) for part in parts])
-        if len(spare) == count:
-            soft = blurred(data.observations(domain, slice(count, 2 * count)))
-            sets["real_"][domain], sets["blurred_"][domain] = spare, embed(network, soft, model.device)
-    for found in (real, *sets.values()):
-        if len(found) == len(sizes):
-            found["all"] = torch.cat([*found.values()])
-    for prefix, found in sets.items():
-        for domain, x in found.items():
-            if len(real[domain]) > 1:
-                protocol = f"{network.label}; against {len(real[domain])} training images"
-                yield prefix + metric, domain, frechet_distance(real[domain], x), len(x), protocol
-
-
 def generation_scores(
     model: Model, data: Data, networks: Mapping[str, Network], n: int, seed: int
 ) -> Iterator[Row]:
+    "Scores of `n` samples, and none for a model that draws none."
     if not can(model, Samples):
         return
-    for name in networks.keys() & _DISTANCES.keys():
-        yield from _generated_distances(model, data, _DISTANCES[name], networks[name], n, seed)
+    for name in networks.keys() & DISTANCES.keys():
+        yield from frechet_scores(model, data, name, networks[name], n, seed, coupled=True)
     for k, domain in enumerate(model.domains if can(model, Splits) else []):
         if "lpips" in networks:
             yield style_diversity(model, networks["lpips"], domain, n, seed ^ k)
@@ -99,7 +76,7 @@ def translation_scores(
                 else:
                     real = real_features(data, network, target, 10 * size, model.device)[: 10 * size]
                     value = frechet_distance(real, embed(network, y.flatten(0, 1), model.device))
-                values[_DISTANCES.get(name, "lpips_diversity")] = value, network.label
+                values[DISTANCES.get(name, "lpips_diversity")] = value, network.label
             split = "held-out" if data.held_out else "training"
             for metric, (value, how) in values.items():
                 yield f"{kind}_{metric}", pair, value, size, f"{split} images, ten styles each; {how}"

@@ -15,7 +15,7 @@ from torch import Tensor
 from ..data.domains import Data
 from .blocks import Row
 from .health import FEWEST
-from .pretrained import Network, embed
+from .pretrained import DISTANCES, Network, embed
 from ..metrics.frechet import frechet_distance
 from ..metrics.patches import edge_directions, patch_distance
 from ..metrics.recolouring import COLOUR_BASELINES
@@ -54,8 +54,7 @@ def _pretrained(
                     network.label,
                 )
             else:
-                metric = "target_fid" if name == "fid" else "target_frechet_resnet18"
-                yield prefix + metric, frechet_distance(against, features), network.label
+                yield f"{prefix}target_{DISTANCES[name]}", frechet_distance(against, features), network.label
 
 
 def faithfulness_scores(

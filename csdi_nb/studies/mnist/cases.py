@@ -182,7 +182,8 @@ GUARDED = (  # the scores that every experiment shows, where they were measured
 def per_run(scores: pd.DataFrame) -> pd.DataFrame:
     "A row for each run and a column for each metric, with the run's length and cost."
     levels = list(scores.index.names)
-    values = scores.groupby([*levels, "metric"], sort=False).value
+    pooled = scores.domain.eq("all") & scores.metric.str.contains("frechet|fid")
+    values = scores[~pooled].groupby([*levels, "metric"], sort=False).value
     means, worst = (table.unstack() for table in (values.mean(), values.min()))
     costs = scores.groupby(levels, sort=False)[["preset", "steps", "seconds", "hardware"]].first()
     return costs.join(means.assign(**worst.filter(like="effective_")))
