@@ -24,6 +24,7 @@ from typing import Any, NoReturn
 _MOVED = {
     "benchmark": "studies.costs.benchmark",
     "block_scores": "evaluation.blocks",
+    "block_scores:Row": "evaluation.score:Row",
     "cell_study": "studies.tables.cells",
     "checks": "core.checks",
     "data.annotated": "data.tables.annotated",
@@ -51,6 +52,7 @@ _MOVED = {
     "group_scores": "evaluation.groups",
     "group_study": "studies.groups.runs",
     "health": "evaluation.health",
+    "health:FEWEST": "evaluation.score:FEWEST",
     "inversion": "model.inversion",
     "launch:launch": "studies.photos.runs:launch",
     "methods.coco_funit": "methods.groups.coco_funit",

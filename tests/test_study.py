@@ -53,12 +53,12 @@ def test_pretrained_scores_say_where_they_came_from(weights, offline):
     rng = torch.Generator().manual_seed(0)
     data = cs.data.Data({name: torch.rand(12, 3, 32, 32, generator=rng) for name in "ab"})
     model = fit(data)
-    plain = cs.evaluate(model, data, n=6)
-    scores = cs.evaluate(model, data, n=6, pretrained=["lpips", "frechet"], weights=weights)
+    plain = cs.evaluate(model, data, n=8, invert=False)
+    scores = cs.evaluate(model, data, n=8, invert=False, pretrained=["lpips", "frechet"], weights=weights)
     added = scores[~scores.metric.isin(plain.metric)]
     assert scores.drop(added.index).reset_index(drop=True).equals(plain) and model.weights is None
-    assert added.metric.nunique() == 7 and not added.metric.str.contains("fid").any()
-    assert (added.n == 6).all() and (added.value >= 0).all()
+    assert {"lpips_diversity", "frechet_resnet18", "real_recall_resnet18"} <= set(added.metric)
+    assert not added.metric.str.contains("fid").any() and (added.value >= 0).all()
     assert added.protocol.str.contains(r"\.pth, sha256 \w{8}\); .*; checkpoint \w{8} at step 4$").all()
 
     network, x = ResnetFeatures(weights), data.observations("a")

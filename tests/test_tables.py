@@ -76,6 +76,7 @@ def test_evaluate_scores_held_out_rows(plants):
         *("content_ambiguity", "energy_distance", "orthogonality", "reconstruction_mse"),
         *("sample_distance", "variety", "unexplained_share", "content_share", "style_share"),
         *("smallest_angle", "domain_from_content", "content_distortion"),
+        *("target_distance", "unchanged_target_distance"),
     }
     real = scores[scores.metric == "reconstruction_mse"]
     assert real.protocol.str.startswith("held-out rows").all() and scores.value.notna().all()

@@ -10,7 +10,6 @@ import math
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -18,146 +17,61 @@ from matplotlib.figure import Figure
 from ..core.folders import as_path
 from ..data.tables.columns import listed
 from ..data.tables.files import write_table
+from .score import FEWEST, Limit
+from .scoring import SCORES
 
 # %% ../../nbs/evaluation/reporting.ipynb #e4dddb7c
-class _Check(NamedTuple):
-    low: float
-    high: float
-    finding: str
+_LIMITS = {metric: limit for score in SCORES for metric, limit in score.limits.items()}
 
 
-_GAN_CHECKS = {
-    "sample_distance": _Check(
-        -math.inf,
-        0.03,
-        "Samples do not look like the data. Train for more steps, or with a larger width.",
-    ),
-    "variety": _Check(
-        0.5,
-        math.inf,
-        "The generator has collapsed: its samples vary far less than the data. "
-        "Try a lower learning_rate, a higher r1_weight or a lower orth_weight.",
-    ),
-    "unexplained_share": _Check(
-        -math.inf,
-        0.25,
-        "Reconstructions miss much of each observation, and translations will too. "
-        "Raise content_dim, or train for more steps.",
-    ),
-    "content_share": _Check(
-        0.02,
-        math.inf,
-        "Content is dead: a translation hardly depends on its input. Lower style_dim, or try another seed.",
-    ),
-    "style_share": _Check(
-        0.02,
-        math.inf,
-        "Style is dead within the domain: every reference gives the same translation. "
-        "If you expect styles to vary, lower content_dim or orth_weight.",
-    ),
-    "smallest_angle": _Check(
-        60,
-        math.inf,
-        "Content and style are entangled: each can imitate the other, so a translation may alter content. "
-        "Raise orth_weight, or lower content_dim or style_dim.",
-    ),
-    "domain_from_content": _Check(
-        -math.inf,
-        0.2,
-        "Content gives the domain away. Probably the domains differ in content, which the method assumes "
-        "they do not. Keep only the kinds of observation that all domains have, in like proportions.",
-    ),
-    "content_distortion": _Check(
-        -math.inf,
-        0.02,
-        "Translation rearranges the observations: alike in one domain, they differ in another. Unless your "
-        "domains show content in very different ways, they differ in content. Look for a kind of observation "
-        "that one of them lacks, and leave it out of all.",
-    ),
-    "content_ambiguity": _Check(
-        -math.inf,
-        0.1,
-        "A row's content depends on the domain that it is read in. The run may be stuck, or the domains may "
-        "differ in content or lie far apart. Train other seeds, and compare.",
-    ),
-    "content_agreement": _Check(
-        0.8,
-        math.inf,
-        "Seeds disagree about content, so the data has not settled it. Lower content_dim, or add domains.",
-    ),
-    "style_agreement": _Check(
-        0.8,
-        math.inf,
-        "Seeds disagree about style, so do not interpret its codes. Lower style_dim, or add domains.",
-    ),
-}
-
-# %% ../../nbs/evaluation/reporting.ipynb #88ffa56d
-def _as_good(baseline: str) -> _Check:
-    return _Check(
-        -math.inf,
-        0.9,
-        f"{baseline} is as good as the model here: it comes about as close to the target, or closer, and "
-        "needs no training. Compare them on the contact sheet.",
-    )
+def _unmeasured(scores: pd.DataFrame) -> list[str]:
+    "The checks that this model should have had. A table that was read from a file does not list them."
+    measured = set(scores.metric)
+    return [metric for metric in dict.fromkeys(scores.attrs.get("checks", ())) if metric not in measured]
 
 
-_PICTURE_CHECKS = {
-    "input_kept": _Check(
-        0.9,
-        math.inf,
-        "Translations are not faithful: many inputs cannot be found again from them, unless the folder "
-        "repeats its pictures. Use the method translator, or raise its edges_weight.",
-    ),
-    "distance_over_unchanged": _Check(
-        -math.inf,
-        0.9,
-        "Translations are hardly closer to the target than their inputs. The domains may differ too little "
-        "to measure, or in the shapes of things rather than in their look.",
-    ),
-    "distance_over_colour_transfer": _as_good("Colour transfer"),
-    "distance_over_histogram_matching": _as_good("Histogram matching"),
-    "translation_agreement": _Check(
-        0.8,
-        math.inf,
-        "Seeds translate differently, so the pictures have not settled the answer. Add pictures.",
-    ),
-}
-_CHECKS = _GAN_CHECKS | _PICTURE_CHECKS
+def _failing(rows: pd.DataFrame, limit: Limit) -> "pd.Series[bool]":
+    return ~rows.value.between(limit.low, limit.high)  # NaN fails too
 
-# %% ../../nbs/evaluation/reporting.ipynb #8be7f7e2
+# %% ../../nbs/evaluation/reporting.ipynb #586259d3
 @dataclass(frozen=True, repr=False)
 class Report:
-    "Print it for the words. Get one from `report`."
+    """What looks wrong, and what to try. Get one from `report`, and print it for the words.
+
+    Attributes:
+        scores: The table that it was made from.
+        findings: The words, by metric; empty if every check was made and passed.
+        figure: Each score against its limit, which is dashed. Red points fail.
+    """
 
     scores: pd.DataFrame
-    findings: dict[str, str]  # by metric; empty if no check failed
+    findings: dict[str, str]
     figure: Figure
 
     def __repr__(self) -> str:
         lines = list(self.findings.values()) or [
             "No check found a fault, which does not prove that there is none."
         ]
-        measured = set(self.scores.metric)
-        expected = _GAN_CHECKS if measured & _GAN_CHECKS.keys() else _PICTURE_CHECKS
-        if missing := [metric for metric in expected if metric not in measured]:
-            seeds = {"content_agreement", "translation_agreement"} & {*missing}
-            hint = " Agreement needs other seeds, as evaluate's others." * len(seeds)
-            lines.append(f"Not measured: {listed(missing)}.{hint}")
+        if not self.scores.metric.str.endswith("_agreement").any() and any(
+            metric.endswith("_agreement") for metric in _unmeasured(self.scores)
+        ):
+            lines.append(
+                "Whether seeds agree was not measured. Give evaluate models of other seeds as others."
+            )
         return "\n".join(textwrap.fill(f"- {line}", 110, subsequent_indent="  ") for line in lines)
 
     def save(self, folder: str | Path) -> None:
-        "Write `report.txt`, `report.png` and `scores.csv`."
+        """Write `report.txt`, `report.png` and `scores.csv`.
+
+        Args:
+            folder: Where. It is created, and files of those names are replaced.
+        """
         (folder := as_path("folder", folder)).mkdir(parents=True, exist_ok=True)
         (folder / "report.txt").write_text(f"{self}\n", encoding="utf-8")
         self.figure.savefig(folder / "report.png")
         write_table(self.scores.round(4), folder / "scores.csv", index=False)
 
-
-def _failing(rows: pd.DataFrame, check: _Check) -> "pd.Series[bool]":
-    return ~rows.value.between(check.low, check.high)  # NaN fails too
-
-
+# %% ../../nbs/evaluation/reporting.ipynb #88ffa56d
 def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
     from matplotlib import pyplot
 
@@ -165,7 +79,7 @@ def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
     rows = max(1, -(-len(parts) // columns))
     figure = pyplot.figure(figsize=(2.3 * columns, 2.1 * rows), dpi=75, layout="constrained")
     for position, (metric, part) in enumerate(parts.items(), 1):
-        ax, check = figure.add_subplot(rows, columns, position), _CHECKS[metric]
+        ax, check = figure.add_subplot(rows, columns, position), _LIMITS[metric]
         places, names = pd.factorize(part.domain)
         ax.scatter(places, part.value, c=_failing(part, check).map({True: "tab:red", False: "tab:blue"}))
         ax.axhline(check.low if check.high == math.inf else check.high, color="grey", linestyle="--")
@@ -176,26 +90,34 @@ def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
             ax.set_xticks(range(len(names)), labels, rotation=30 * (len(names) > 2), parse_math=False)
     return figure
 
-
+# %% ../../nbs/evaluation/reporting.ipynb #8be7f7e2
 def report(scores: pd.DataFrame) -> Report:
-    "The findings and the figure for a table from `evaluate`. Dashed lines are limits, and red points fail."
+    """Hold each score to its limit.
+
+    Args:
+        scores: The table from `evaluate`, for any method.
+
+    Returns:
+        The findings and their figure.
+
+    Raises:
+        TypeError: For another kind of table.
+        ValueError: If it has no score with a limit, as after `invert=False`.
+    """
     if not isinstance(scores, pd.DataFrame) or not {"metric", "domain", "value"} <= set(scores.columns):
         raise TypeError("report takes the table that evaluate returns: report(evaluate(model, data)).")
-    parts = {metric: part for metric in _CHECKS if len(part := scores[scores.metric == metric])}
-    of_pictures = "unchanged_change" in set(scores.metric)
-    if not (parts or of_pictures):
-        raise ValueError(
-            "A report needs the scores of a GAN or a translator, from evaluate without invert=False."
-        )
+    parts = {metric: part for metric in _LIMITS if len(part := scores[scores.metric == metric])}
+    unchecked = [metric for metric in _unmeasured(scores) if not metric.endswith("_agreement")]
+    if not (parts or unchecked):
+        raise ValueError("A report needs scores with limits, from evaluate without invert=False.")
     findings = {}
-    if of_pictures and "input_kept" not in parts:
-        findings["input_kept"] = "Translations were not checked, which takes ten pictures of each domain."
     for metric, part in parts.items():
-        check = _CHECKS[metric]
-        if len(failed := part[_failing(part, check)]):
-            limit = f"at least {check.low}" if check.high == math.inf else f"at most {check.high}"
-            values = [
-                f"{value:.2g} in {name}" for name, value in zip(failed.domain, failed.value, strict=True)
-            ]
-            findings[metric] = f"{check.finding} ({metric} should be {limit}, and is {listed(values, 4)}.)"
+        if len(failed := part[_failing(part, limit := _LIMITS[metric])]):
+            values = [f"{row.value:.2g} in {row.domain}" for row in failed.itertuples()]
+            findings[metric] = f"{limit.advice} ({metric} should be {limit}, and is {listed(values, 4)}.)"
+    if unchecked:
+        findings[unchecked[0]] = (
+            f"These were not checked, which takes {FEWEST} varied observations of each domain, held-out ones "
+            f"if there are any: {listed(unchecked)}."
+        )
     return Report(scores, findings, _drawn(parts))
