@@ -21,8 +21,7 @@ from ..data.images.pixels import as_float
 from ..evaluation.pictures import directions, pixel_pool
 from ..metrics.recolouring import COLOUR_BASELINES
 from ..model.base import Model
-from ..model.groups import GroupModel
-from ..model.translator import TranslatorModel
+from ..model.capabilities import Enlarges, Pools, Translates, can, require
 from ..nets.frames import resized
 
 # %% ../../nbs/plots/contact_sheets.ipynb #a2ffc51e
@@ -40,7 +39,7 @@ def picture_rows(figure: Figure | SubFigure, rows: Mapping[str, Sequence[Tensor]
 def _examples(model: Model, data: Data, domain: str, n: int) -> list[Tensor]:
     "Pictures (1, C, H, W) drawn from the domain. A translator gets files in their own shape."
     rows = torch.randperm(len(data.factors(domain)), generator=torch.Generator().manual_seed(0))[:n].tolist()
-    if not (isinstance(model, TranslatorModel) and isinstance(data, ImageFolder) and data.root):
+    if not (can(model, Enlarges) and isinstance(data, ImageFolder) and data.root):
         return [*data.tensor(domain, rows).split(1)]
     pictures = (as_float(read_picture(data.root / file))[None] for file in data.factors(domain).file[rows])
     return [
@@ -57,24 +56,28 @@ def contact_sheet(model: Model, data: Data, columns: int = 6, target: str | None
         data: What it trained on. Held-out pictures are shown if there are any.
         columns: Pictures in each row.
         target: Show only translations into this domain.
+
+    Returns:
+        The figure.
+
+    Raises:
+        ValueError: For a table, a model that does not translate, or other data than its own.
     """
-    if isinstance(model, GroupModel):
-        raise ValueError(
-            f"A contact sheet shows translations between domains, and {model.method} has groups."
-        )
-    if len(model.shape) != 3 or (set(data.domains), data.shape) != (set(model.domains), model.shape):
+    require(model, "A contact sheet", Translates)
+    if model.space.kind != "images" or (set(data.domains), data.shape) != (set(model.domains), model.shape):
         raise ValueError(f"A contact sheet needs a model of images and its data, not {model} and {data}.")
-    columns, shown, pairs = (
-        conform("columns", columns, Count),
-        data.held_out or data,
-        directions(model.domains),
-    )
+    columns, pairs = conform("columns", columns, Count), directions(model.domains)
+    shown = data.held_out if data.held_out and set(data.held_out.domains) == set(data.domains) else data
     if target is not None:
         pairs = [(d, target) for d in model.domains if d != choose("domain", target, model.domains)]
     blocks = {}
     for old, new in pairs[:4]:
         x, pools = _examples(model, shown, old, columns), (pixel_pool(data, old), pixel_pool(data, new))
-        rows = {"input": x, model.method: [model.translate(one, old, new) for one in x]}
+        whole = [torch.cat(x)] if can(model, Pools) else x  # a group's style is read from all of it
+        rows = {
+            "input": x,
+            model.method: [y[None] for some in whole for y in model.translate(some, old, new)],
+        }
         rows |= {
             name.replace("_", "\n"): [f(one, *pools) for one in x] for name, f in COLOUR_BASELINES.items()
         }

@@ -18,7 +18,7 @@ from torch import Tensor
 
 from ..data.domains import Data
 from ..model.base import Model
-from ..plots.models import cross, draw, translation_table
+from ..plots.images import cross, draw, translation_table
 
 # %% ../../nbs/studies/plots.ipynb #ef22df4f
 def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool = False) -> Figure:

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ...model.base import Model
 from ...model.capabilities import Restyles, Samples, Splits, can, read_both
-from ...plots.models import framed
+from ...plots.images import framed
 from ..plots import generated, sheet
 
 # %% ../../../nbs/studies/photos/plots.ipynb #2face807
