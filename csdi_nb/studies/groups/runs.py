@@ -6,13 +6,10 @@
 __all__ = ['METHODS', 'ABLATIONS', 'SHOWN', 'Case', 'GroupStudy', 'intervals']
 
 # %% ../../../nbs/studies/groups/runs.ipynb #ff34820f
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from hashlib import sha256
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,8 +17,7 @@ import torch
 from scipy import stats
 from tqdm import tqdm
 
-from ... import __version__
-from ...core.checks import Seed, choose, conform, conform_all
+from ...core.checks import choose, conform_all
 from ...core.folders import folder
 from ...data.datasets.school_floors import aptitude_estimates
 from ...data.datasets.schools import school_scores
@@ -29,9 +25,9 @@ from ...data.datasets.teapots import teapots
 from ...data.domains import Data, GroupTruth
 from ...evaluation.groups import probe_rows
 from ...evaluation.scoring import evaluate
-from ...fitting import fit
 from ...methods.groups.settings import GROUP_METHODS, GroupSettings, group_settings
 from ...model.base import Model
+from ..runner import Job, checked_seeds, kept_table, recipe_checksum
 from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/groups/runs.ipynb #495ce41a
@@ -69,15 +65,6 @@ def _data(dataset: str, preset: str, shift: float, seed: int) -> Data:
         else school_scores(**sizes, shift=shift, seed=seed)
     )
 
-
-def _kept(path: Path, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    if not path.exists():
-        table = make()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        table.to_csv(path.with_suffix(".partial"), index=False)
-        path.with_suffix(".partial").replace(path)
-    return pd.read_csv(path)
-
 # %% ../../../nbs/studies/groups/runs.ipynb #931789a4
 def _floors(data: Data, shift: float) -> pd.DataFrame:
     real = data.held_out or data
@@ -98,7 +85,7 @@ def _floors(data: Data, shift: float) -> pd.DataFrame:
         rows.append((name, (maths + reading) / 2, (maths + shift**2 * reading) / 2))
     return pd.DataFrame(rows, columns=["case", "regression_error", "translation_error"])
 
-
+# %% ../../../nbs/studies/groups/runs.ipynb #990a1ce4
 class GroupStudy:
     "Trains, scores and reuses cases on `dataset`, which is schools or teapots."
 
@@ -106,52 +93,37 @@ class GroupStudy:
         self, dataset: str, preset: str, seeds: Sequence[int], device: str, settings: Mapping[str, Any]
     ) -> None:
         self.dataset, self.preset = dataset, choose("preset", preset, _SIZES[dataset])
-        self.seeds, self.device = (
-            list(dict.fromkeys(conform("seeds", seeds, list[Seed]))),
-            pick_device(device),
-        )
+        self.seeds, self.device = checked_seeds(seeds), pick_device(device)
         self.settings = conform_all("setting", settings, GroupSettings.annotations())
         self.root = folder("runs") / f"{dataset}-{preset}"
-        if not self.seeds:
-            raise ValueError("There is nothing to run: give at least one seed.")
 
     def data(self, seed: int, shift: float = 1.0) -> Data:
         return _data(self.dataset, self.preset, shift, seed)
 
-    def _plan(self, case: Case, seed: int) -> tuple[Path, dict[str, Any]]:
+    def _job(self, case: Case, seed: int) -> Job:
         usual = group_settings(
             case.method, case.preset or self.preset, (2,) if self.dataset == "schools" else (3, 32, 32)
         )
         defining = () if case.method == "cxvae" else GROUP_METHODS[case.method]
         baseline = {name: getattr(usual, name) for name in defining}  # stays what it is
         settings = vars(replace(usual, **{**self.settings, **baseline, **case.settings}))
-        key = json.dumps([settings, _SIZES[self.dataset][self.preset], float(case.shift)], sort_keys=True)
-        return self.root / f"{case.method}-seed{seed}-{sha256(key.encode()).hexdigest()[:10]}", settings
+        key = recipe_checksum(settings, _SIZES[self.dataset][self.preset], float(case.shift))
+        run, data = self.root / f"{case.method}-seed{seed}-{key}", self.data(seed, case.shift)
+        return Job(run, data, case.method, case.preset or self.preset, seed, self.device, settings)
 
     def model(self, case: Case, seed: int) -> Model:
-        (run, settings), data = self._plan(case, seed), self.data(seed, case.shift)
-        return fit(
-            data,
-            case.method,
-            case.preset or self.preset,
-            run,
-            seed,
-            device=self.device,
-            progress=False,
-            **settings,
-        )
+        return self._job(case, seed).model()
 
-    def _score(self, case: Case, seed: int) -> pd.DataFrame:
+    def _scores(self, case: Case, seed: int) -> pd.DataFrame:
+        def one_row(model: Model) -> pd.DataFrame:
+            scores: dict[Any, Any] = evaluate(model, job.data).set_index("metric").value.to_dict()
+            return pd.DataFrame([scores | {"checkpoint": model.checkpoint_id}])
+
+        job = self._job(case, seed)
         try:
-            model = self.model(case, seed)
+            return job.scores(one_row)
         except FloatingPointError as error:
             return pd.DataFrame([{"diverged": str(error)}])
-        scores: dict[Any, Any] = (
-            evaluate(model, self.data(seed, case.shift)).set_index("metric").value.to_dict()
-        )
-        return pd.DataFrame(
-            [{**scores, "steps": model.step, **model.cost, "checkpoint": model.checkpoint_id}]
-        )
 
     def runs(self, cases: Mapping[str, Case], shifts: Sequence[float] = (1.0,)) -> pd.DataFrame:
         "A row for each shift, case and seed. On schools, the floors and the classical estimates come too."
@@ -160,17 +132,13 @@ class GroupStudy:
         tables = []
         for seed, shift in tqdm(list(product(self.seeds, map(float, shifts))), "datasets", mininterval=60):
             for name, case in cases.items():
-                path = self._plan(case := replace(case, shift=shift), seed)[0] / f"scores-{__version__}.csv"
-                tables.append(
-                    _kept(path, partial(self._score, case, seed)).assign(case=name, seed=seed, shift=shift)
-                )
+                scores = self._scores(replace(case, shift=shift), seed)
+                tables.append(scores.assign(case=name, seed=seed, shift=shift))
             if self.dataset == "schools":
-                path = self.root / f"floors-seed{seed}-shift{shift}" / f"scores-{__version__}.csv"
-                tables.append(_kept(path, partial(self._floors, seed, shift)).assign(seed=seed, shift=shift))
+                home = self.root / f"floors-seed{seed}-shift{shift}"
+                floors = kept_table(home, partial(_floors, self.data(seed, shift), shift))
+                tables.append(floors.assign(seed=seed, shift=shift))
         return pd.concat(tables).set_index(["shift", "case", "seed"])
-
-    def _floors(self, seed: int, shift: float) -> pd.DataFrame:
-        return _floors(self.data(seed, shift), shift)
 
 # %% ../../../nbs/studies/groups/runs.ipynb #d1d4667f
 SHOWN = ["regression_error", "translation_error", "mig", "linear_gap", "reconstruction_mse", "seconds"]

@@ -6,10 +6,9 @@
 __all__ = ['METHODS', 'GUARDED', 'Case', 'case_settings', 'Study', 'per_run', 'budget', 'spread']
 
 # %% ../../../nbs/studies/mnist/cases.ipynb #7c201a24
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,17 +16,17 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from ... import __version__
-from ...core.checks import Seed, Weight, conform, conform_all
+from ...core.checks import Weight, conform, conform_all
 from ...core.folders import as_path, folder
 from ...data.domains import Data
 from ...evaluation.pretrained import load_networks
 from ...evaluation.scoring import evaluate
-from ...fitting import fit, load
+from ...fitting import load
 from ...methods.gan.settings import GanSettings, with_changes
 from ...methods.gan.spec import preset_settings
 from ...model.base import Model
 from .runs import fetch_weights, study_data
+from ..runner import Job, checked_seeds, recipe_checksum
 from ...train.checkpoint import FILE_NAME
 from ...train.devices import pick_device
 
@@ -68,10 +67,6 @@ def case_settings(case: Case, preset: str, common: Mapping[str, Any] | None = No
     return with_changes(GanSettings(**plain | _CHANGES.get(preset, {})), changes)
 
 # %% ../../../nbs/studies/mnist/cases.ipynb #9d18ee53
-def _checksum(*parts: object) -> str:
-    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
-
-
 class Study:
     """Trains, scores and reuses cases. Its arguments are the parameters that the experiments share.
 
@@ -90,9 +85,7 @@ class Study:
         share: float = 1.0,
     ) -> None:
         self.preset, self.device, self.settings = preset, pick_device(device), dict(settings)
-        self.seeds = list(dict.fromkeys(conform("seeds", seeds, list[Seed])))
-        if not self.seeds:
-            raise ValueError("There is nothing to run: give at least one seed.")
+        self.seeds = checked_seeds(seeds)
         self.steps = max(1, round(conform("share", share, Weight) * self.settings_of(Case()).steps))
         self.settings["steps"] = self.steps
         automatic = {"smoke": "none", "quick": "lpips frechet", "paper": "lpips frechet fid"}[preset]
@@ -113,41 +106,31 @@ class Study:
     def _folder(self, case: Case, seed: int) -> Path:
         settings = self.settings_of(case)
         fixed = {name: value for name, value in vars(settings).items() if name not in settings.adjustable}
-        name = f"{case.method}-seed{seed}-{_checksum(fixed, self.data(case).schema())}"
+        name = f"{case.method}-seed{seed}-{recipe_checksum(fixed, self.data(case).schema())}"
         return folder("runs") / f"study-{self.preset}" / name / f"{settings.steps:09d}"
 
-    def model(self, case: Case, seed: int) -> Model:
-        "The case's model, trained as far as it still needs."
+    def _job(self, case: Case, seed: int) -> Job:
         run = self._folder(case, seed)
         earlier = [path for path in run.parent.glob(f"*/{FILE_NAME}") if path.parent.name <= run.name]
         if earlier and max(earlier).parent != run:
             load(max(earlier), device="cpu").save(run)
-        settings = vars(self.settings_of(case))
-        model = fit(
-            self.data(case),
-            case.method,
-            self.preset,
-            run,
-            seed,
-            device=self.device,
-            progress=False,
-            **settings,
+        return Job(
+            run, self.data(case), case.method, self.preset, seed, self.device, vars(self.settings_of(case))
         )
+
+    def model(self, case: Case, seed: int) -> Model:
+        "The case's model, trained as far as it still needs."
+        model = self._job(case, seed).model()
         model.weights = self.weights
         return model
 
     def _scores(self, case: Case, seed: int, invert: bool) -> pd.DataFrame:
-        model = self.model(case, seed)
         options: dict[str, Any] = {"n": 16, "judge_steps": 10} if self.preset == "smoke" else {}
-        vgg = [model.describe_inversion()] if invert and model.settings.divergence == "vgg16" else []
-        key = _checksum(__version__, model.checkpoint_id, vars(model.settings), self.pretrained, invert, *vgg)
-        if not (path := self._folder(case, seed) / f"scores-{key}.csv").exists():
-            options |= {"pretrained": list(self.pretrained), "weights": self.weights, "invert": invert}
-            # One judge serves every case. It learns from the paper's data, where each digit has every colour.
-            scores = evaluate(model, self.data(case), judge_data=self.data(Case()), **options)
-            scores.to_csv(path.with_suffix(".partial"), index=False)
-            path.with_suffix(".partial").replace(path)
-        return pd.read_csv(path).assign(preset=self.preset, steps=model.step, **model.cost)
+        options |= {"pretrained": list(self.pretrained), "weights": self.weights, "invert": invert}
+        reader = self.model(case, seed).describe_inversion() if invert else None
+        # One judge serves every case. It learns from the paper's data, where each digit has every colour.
+        compute = partial(evaluate, data=self.data(case), judge_data=self.data(Case()), **options)
+        return self._job(case, seed).scores(compute, self.pretrained, reader).assign(preset=self.preset)
 
     def check(self, cases: Mapping[Any, Case], levels: Sequence[str], invert: bool = False) -> None:
         "Refuse a bad value, or missing weights, before the first run."

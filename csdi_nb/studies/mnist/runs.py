@@ -24,6 +24,7 @@ from ...methods.gan.spec import preset_settings
 from ...methods.latents import Pair
 from ...model.base import Model
 from ...nets.vgg import VggFeatures
+from ..runner import Job
 
 # %% ../../../nbs/studies/mnist/runs.ipynb #7f2dabfa
 def study_data(preset: str, digits: str = "auto", dependence: float = 0.8, excluded: int = 3) -> Data:
@@ -50,9 +51,8 @@ def run_folder(preset: str, seed: int, variant: str = "") -> Path:
 def preset_run(data: Data, preset: str, seed: int, device: str, method: str = "csdi") -> Model:
     "The preset's own run. A folder that holds a run with other settings or data is refused."
     run = run_folder(preset, seed, method.removeprefix("csdi").strip("_"))
-    return fit(
-        data, method, preset, run, seed, device=device, **vars(preset_settings(method, preset, data.shape))
-    )
+    settings = vars(preset_settings(method, preset, data.shape))
+    return Job(run, data, method, preset, seed, device, settings).model(progress=True)
 
 
 def study_scores(model: Model, data: Data) -> pd.DataFrame:

@@ -26,13 +26,14 @@ from ...data.domains import Data
 from ...data.images.folder import image_folder
 from ...evaluation.photos import generation_scores, translation_scores
 from ...evaluation.pretrained import Network, load_networks
-from ...fitting import fit, load
+from ...fitting import load
 from ...methods.registry import default_settings
 from ...methods.stargan.settings import STARGAN_METHODS
 from ...methods.stylegan.settings import STYLEGAN_METHODS
 from ...metrics.retrieval import LINE_UP, identified
 from ...model.base import Model
 from ...nets.vgg import VggFeatures
+from ..runner import Job
 
 # %% ../../../nbs/studies/photos/runs.ipynb #064e9a34
 _STARGAN = "Get it with download.sh from https://github.com/clovaai/stargan-v2"
@@ -88,7 +89,7 @@ def stretched(method: str, preset: str, data: Data, length: float) -> dict[str, 
     start, end = length * s.transition_start, length * s.transition_end
     return dict(vars(replace(s, steps=steps, transition_start=start, transition_end=end)))
 
-
+# %% ../../../nbs/studies/photos/runs.ipynb #dcf03d31
 @dataclass
 class PhotoStudy:
     "The parameters that the experiments share. Whatever is missing is reported before any training."
@@ -136,7 +137,7 @@ class PhotoStudy:
             launch(self.launcher, _found(self.dataset, self.path), run, size=self.data.shape[1], **options)
             model = load(run, device=self.device)
         else:
-            model = fit(self.data, method, self.preset, run, seed, device=self.device, **settings)
+            model = Job(run, self.data, method, self.preset, seed, self.device, settings).model(progress=True)
         model.weights = self.home
         return model
 

@@ -8,6 +8,7 @@ __all__ = ['METHODS', 'RECOVERY', 'THRESHOLD', 'Case', 'run_cases', 'run_sweep',
 # %% ../../../nbs/studies/synthetic/runs.ipynb #430527c6
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from inspect import signature
 from itertools import product
 from typing import Any
@@ -17,9 +18,10 @@ from tqdm import tqdm
 
 from ...core.folders import folder
 from ...data.datasets.synthetic import synthetic
+from ...data.domains import Data
 from ...evaluation.scoring import evaluate
-from ...fitting import fit
 from ...model.base import Model
+from ..runner import Job
 
 # %% ../../../nbs/studies/synthetic/runs.ipynb #ff03c17c
 METHODS = ("csdi", "csdi_no_orth", "bi_gan")
@@ -37,11 +39,11 @@ class Case:
         return "-".join([self.method, *(f"{k}={v}" for k, v in sorted(changes.items()))])
 
 # %% ../../../nbs/studies/synthetic/runs.ipynb #3ff7a6cc
-def _record(model: Model, scores: pd.DataFrame) -> dict[str, Any]:
+def _record(data: Data, n: int, model: Model) -> pd.DataFrame:
+    scores = evaluate(model, data, n=n)
     scoped = scores.domain.isin(["pooled", "within"])
     names = scores.metric.where(~scoped, scores.metric + "_" + scores.domain)
-    means = {str(name): value for name, value in scores.value.groupby(names).mean().items()}
-    return means | {"steps": model.step, **model.cost}
+    return pd.DataFrame([scores.value.groupby(names).mean().to_dict()])
 
 
 def run_cases(
@@ -54,9 +56,10 @@ def run_cases(
     for (key, case), seed in tqdm(list(product(cases.items(), seeds)), "runs", mininterval=2):
         data = synthetic(**case.data, seed=seed, n=100 if preset == "smoke" else 5000)
         run = folder("runs") / f"synthetic-{preset}" / f"{case.name()}-seed{seed}"
-        model = fit(data, case.method, preset, run, seed, device=device, progress=False, **case.settings)
-        records[(*key, seed)] = _record(model, evaluate(model, data, n=20 if preset == "smoke" else 1000))
-    return pd.DataFrame(records.values(), pd.MultiIndex.from_tuples(records, names=[*levels, "seed"]))
+        n = 20 if preset == "smoke" else 1000
+        job = Job(run, data, case.method, preset, seed, device, case.settings)
+        records[(*key, seed)] = job.scores(partial(_record, data, n), n)
+    return pd.concat(records, names=[*levels, "seed"]).droplevel(-1)
 
 
 def run_sweep(

@@ -28,7 +28,6 @@ from ...data.domains import Data
 from ...data.images.folder import image_folder
 from ...evaluation.pictures import pixel_pool
 from ...evaluation.pretrained import embed
-from ...fitting import fit
 from ...methods.translator.settings import translator_settings
 from ...methods.translator.tones import neutral, toned, tones
 from ...metrics.classes import agreement
@@ -40,6 +39,7 @@ from ...metrics.retrieval import identified, layout
 from ...model.base import Model
 from ...nets.embeddings import ResnetFeatures
 from ...nets.frames import resized
+from ..runner import Job
 
 # %% ../../../nbs/studies/translator/runs.ipynb #5cc0c5a3
 TASKS = ("mnist", "sketches", "cameras", "cast", "night")
@@ -71,7 +71,7 @@ def _photographs(path: Path, size: int) -> Data:
         raise FileNotFoundError(f"{path} is missing. data/README.md says how to get it and lay it out.")
     return image_folder(path, size, square="stretch")
 
-
+# %% ../../../nbs/studies/translator/runs.ipynb #9526cbc5
 def digit_trials(held_out: Data) -> Iterator[Trial]:
     "Both domains of MNIST hold the same digits in the same order, so each row's truth is its twin."
     for source, target in (held_out.domains, held_out.domains[::-1]):
@@ -225,7 +225,7 @@ class TranslatorStudy:
                 )
         return pd.DataFrame(rows).astype({"seed": "Int64"})
 
-
+# %% ../../../nbs/studies/translator/runs.ipynb #c879c7e8
 def medians(rows: pd.DataFrame) -> pd.DataFrame:
     "Each answer's scores, as medians over the seeds, from the rows of one trial."
     scores = rows.drop(columns=["task", "trial", "seed"]).dropna(axis=1, how="all")
@@ -242,4 +242,4 @@ def cached_fit(
     "A translator in the runs folder, under `name` and a checksum of its settings and data."
     recipe = sorted((vars(translator_settings(preset)) | dict(settings)).items()), data.schema()["checksums"]
     run = folder("runs") / f"study-{name}-{sha256(repr(recipe).encode()).hexdigest()[:8]}" / f"seed{seed}"
-    return fit(data, "translator", preset, run, seed, device=device, progress=False, **settings)
+    return Job(run, data, "translator", preset, seed, device, settings).model()
