@@ -26,7 +26,7 @@ from .train.devices import pick_device
 from .train.lock import locked
 from .train.loop import train
 from .train.phases import TrainSettings
-from .train.processes import Team
+from .train.processes import ProcessGroup
 from .train.resume import resume
 
 # %% ../nbs/fitting.ipynb #e15ca77b
@@ -34,9 +34,9 @@ def _settings(run: Checkpoint) -> TrainSettings:
     return spec_of(run.method).settings(**run.settings)
 
 
-def _stored(folder: Path | None, team: Team) -> Checkpoint | None:
-    found = team.leads and folder is not None and (folder / FILE_NAME).exists()
-    return team.from_leader(read_checkpoint(folder) if folder and found else None)
+def _stored(folder: Path | None, processes: ProcessGroup) -> Checkpoint | None:
+    found = processes.leads and folder is not None and (folder / FILE_NAME).exists()
+    return processes.from_leader(read_checkpoint(folder) if folder and found else None)
 
 
 def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[str, Any]) -> Checkpoint:
@@ -73,11 +73,11 @@ def _check_arguments(data: object, folder: Path | None, progress: object, watch:
         raise NotADirectoryError(f"run must be a folder, but {folder} is a file.")
 
 
-def _check_batch(settings: TrainSettings, team: Team) -> None:
-    if settings.batch_size % (team.size * settings.accumulate):
+def _check_batch(settings: TrainSettings, processes: ProcessGroup) -> None:
+    if settings.batch_size % (processes.size * settings.accumulate):
         raise ValueError(
             f"batch_size ({settings.batch_size}) must be a multiple of the number of processes "
-            f"({team.size}) times accumulate ({settings.accumulate})."
+            f"({processes.size}) times accumulate ({settings.accumulate})."
         )
 
 # %% ../nbs/fitting.ipynb #d8022c79
@@ -114,19 +114,19 @@ def fit(
         FloatingPointError: If a loss is not finite. The last checkpoint stays.
         BlockingIOError: If another process is training in `run`.
     """
-    folder, team = None if run is None else as_path("run", run), Team()
+    folder, processes = None if run is None else as_path("run", run), ProcessGroup()
     _check_arguments(data, folder, progress, watch)
-    device = team.device or pick_device(device)
+    device = processes.device or pick_device(device)
     named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
     identity = {name: value for name, value in named.items() if value is not None} | {"data": data.schema()}
-    stored = _stored(folder, team)
+    stored = _stored(folder, processes)
     start = _start(stored, identity, settings)
     trainee, chosen = build(start), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):
         return Model(start, device, trainee.product)
-    _check_batch(chosen, team)
-    with locked(folder) if folder and team.leads else nullcontext():
-        planned, start = start, _start(_stored(folder, team), identity, settings)
+    _check_batch(chosen, processes)
+    with locked(folder) if folder and processes.leads else nullcontext():
+        planned, start = start, _start(_stored(folder, processes), identity, settings)
         if (start.method, start.settings) != (planned.method, planned.settings):  # another process began it
             trainee, chosen = build(start), _settings(start)
         written = None
@@ -138,7 +138,7 @@ def fit(
             start = with_encoder(
                 start, product.to(device).eval().requires_grad_(False), data, device, progress
             )
-        if folder and team.leads and start is not written:
+        if folder and processes.leads and start is not written:
             write_checkpoint(start, folder)
     return Model(start, device, product)
 

@@ -23,6 +23,7 @@ from typing import Any, NoReturn
 # %% ../nbs/old_names.ipynb #d174941b
 _MOVED = {
     "benchmark": "studies.costs.benchmark",
+    "benchmark:inversion_cost": "_with_race(studies.costs.benchmark:inversion_cost)",
     "block_scores": "evaluation.blocks",
     "block_scores:Row": "evaluation.score:Row",
     "cell_study": "studies.tables.cells",
@@ -54,6 +55,7 @@ _MOVED = {
     "health": "evaluation.health",
     "health:FEWEST": "evaluation.score:FEWEST",
     "inversion": "model.inversion",
+    "inversion:invert": "_with_race(model.inversion:invert)",
     "launch:launch": "studies.photos.runs:launch",
     "methods.coco_funit": "methods.groups.coco_funit",
     "methods.conditional": "methods.stylegan.conditional",
@@ -76,6 +78,7 @@ _MOVED = {
     "mnist_cases": "studies.mnist.cases",
     "mnist_study": "studies.mnist.runs",
     "model": "model.base",
+    "nets.augment:blur": "nets.augment:instance_noise",
     "outputs": "model.outputs",
     "own_data": "studies.own_data.defaults",
     "parameters": "studies.parameters",
@@ -96,6 +99,7 @@ _MOVED = {
     "study_plots": "studies.plots",
     "synthetic_plots": "studies.synthetic.plots",
     "synthetic_study": "studies.synthetic.runs",
+    "train.processes:Team": "train.processes:ProcessGroup",
     "unsplit_models": "model.unsplit",
     "unsplit_models:UnsplitModel": "_unsplit_model()",
 }

@@ -91,7 +91,7 @@ def test_each_estimator_matches_explicit_jacobians_with_the_noise_fixed(estimato
     torch.manual_seed(0)
     g = RoutedSynthesis((1, 32, 32), code_dim=3, width=1).double()
     for layer in g.layers:
-        layer.loudness.data.fill_(0.3)
+        layer.noise_strength.data.fill_(0.3)
     content, style = torch.randn(2, 1, 3, dtype=torch.float64)
     columns = [  # by two backward passes each, which no estimator uses
         torch.autograd.functional.jvp(g, (content, style), unit[None].chunk(2, 1), create_graph=True)[1]

@@ -57,7 +57,7 @@ def _descend(
     spaces: list[Coordinates],
     z: list[Tensor],
     steps: int,
-    race: float,
+    prune_after: float,
     pull: float,
     rate: float = _RATE,
 ) -> list[Tensor]:
@@ -78,7 +78,7 @@ def _descend(
         with torch.enable_grad():
             loss().sum().backward(inputs=z)
         optimiser.step()
-        if starts > 1 and step + 1 == math.ceil(race * steps):
+        if starts > 1 and step + 1 == math.ceil(prune_after * steps):
             running = loss().view(-1, starts).argmin(1) + running[::starts]
             target = target[running]
     return [space.code(part[running]) for space, part in zip(spaces, z, strict=True)]
@@ -92,12 +92,12 @@ def invert(
     features: Callable[[Tensor], Tensor],
     steps: int,
     batch_size: int,
-    race: float = 1.0,
+    prune_after: float = 1.0,
     pull: float = 0.01,
 ) -> Pair:
     "Codes with which `g` reproduces the images `x`, searched for near a `bank` of their domain's codes."
-    if not 0 < race <= 1:
-        raise ValueError(f"race must be above 0 and at most 1, not {race}.")
+    if not 0 < prune_after <= 1:
+        raise ValueError(f"prune_after must be above 0 and at most 1, not {prune_after}.")
     spaces, device = [Coordinates(codes) for codes in bank], bank.content.device
     chunks = list(zip(bank.content.split(batch_size), bank.style.split(batch_size), strict=True))
     found = []
@@ -107,7 +107,7 @@ def invert(
         starts = distances.topk(_STARTS, largest=False).indices
         for images, start in zip(many.split(batch_size), starts.split(batch_size), strict=True):
             z = [space.of_sample[start.flatten()] for space in spaces]
-            found.append(_descend(g, features, images, spaces, z, steps, race, pull))
+            found.append(_descend(g, features, images, spaces, z, steps, prune_after, pull))
     return Pair(*(torch.cat(parts) for parts in zip(*found, strict=True)))
 
 

@@ -19,6 +19,9 @@ from .equalised import GAIN, SLOPE, Dense
 from .resampling import low_pass
 
 # %% ../../nbs/nets/synthesis.ipynb #f4273c40
+_STORED_STRENGTH = "loudness"  # what checkpoints call the noise strength
+
+
 class _Modulated(nn.Module):
     "A modulated 3×3 convolution to maps of `side`, which it reaches by `doubling` or not."
 
@@ -29,8 +32,13 @@ class _Modulated(nn.Module):
         super().__init__()
         self.doubling, self.affine = doubling, Dense(code_dim, inputs, bias=1)
         self.weight = nn.Parameter(torch.randn(outputs, inputs, 3, 3))
-        self.bias, self.loudness = nn.Parameter(torch.zeros(outputs)), nn.Parameter(torch.zeros(()))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+        self.register_parameter(_STORED_STRENGTH, nn.Parameter(torch.zeros(())))
         self.register_buffer("noise", torch.randn(1, side, side, 1))
+
+    @property
+    def noise_strength(self) -> Tensor:
+        return cast(Tensor, getattr(self, _STORED_STRENGTH))
 
     def forward(self, x: Tensor, w: Tensor, rng: torch.Generator | None) -> Tensor:
         # Three quarters of a doubled map are zeros, which the 4 makes up for.
@@ -45,11 +53,13 @@ class _Modulated(nn.Module):
         noise = self.noise
         if rng is not None:
             noise = torch.randn(len(x), *noise.shape[1:], generator=rng, device=rng.device).to(x.device)
-        offset = ((GAIN * self.loudness) * noise + GAIN * self.bias).permute(0, 3, 1, 2)  # channels-last
+        offset = ((GAIN * self.noise_strength) * noise + GAIN * self.bias).permute(
+            0, 3, 1, 2
+        )  # channels-last
         x = leaky_relu_(x * d.to(x.dtype)[:, :, None, None] + offset.to(x.dtype), SLOPE)
         return x
 
-
+# %% ../../nbs/nets/synthesis.ipynb #c3e96d10
 class _ToPixels(nn.Module):
     "A modulated 1×1 convolution without demodulation. Its kernels are small, so each sample has its own."
 

@@ -24,11 +24,11 @@ from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
 from .devices import describe_device, peak_memory_gb
 from .phases import Method, Phase, TrainSettings, step_rng
-from .processes import Team
+from .processes import ProcessGroup
 
 # %% ../../nbs/train/loop.ipynb #990b87d1
 def _run_phase(
-    phase: Phase, parts: Sequence[Any], step: int, team: Team, mixed: torch.autocast
+    phase: Phase, parts: Sequence[Any], step: int, processes: ProcessGroup, mixed: torch.autocast
 ) -> dict[str, float]:
     parameters = phase.parameters or [p for group in phase.optimiser.param_groups for p in group["params"]]
     phase.optimiser.zero_grad()
@@ -40,12 +40,12 @@ def _run_phase(
         torch.stack([term.weight / len(parts) * term.value for term in terms]).sum().backward(
             inputs=parameters
         )
-    means = team.average(torch.stack(found).mean(0))
+    means = processes.average(torch.stack(found).mean(0))
     values = dict(zip((term.name for term in terms), means.tolist(), strict=True))
     for name, value in values.items():
         if not math.isfinite(value):
             raise FloatingPointError(f"The loss term {name!r} is {value} at step {step}.")
-    team.average_gradients(parameters)
+    processes.average_gradients(parameters)
     phase.optimiser.step()
     if phase.after:
         phase.after(step, values)
@@ -71,7 +71,7 @@ class Run:
 
     def __init__(self, method: Method, start: Checkpoint, device: torch.device) -> None:
         self.method, self.start, self.device, self.began = method, start, device, time.perf_counter()
-        self.team, self.own_parts = Team(), start.settings.get("accumulate", 1)
+        self.processes, self.own_parts = ProcessGroup(), start.settings.get("accumulate", 1)
         self.mixed = torch.autocast(device.type, torch.bfloat16, start.settings.get("precision") == "bf16")
         method.networks.to(device).train()
         self.averaged = deepcopy(method.product).eval().requires_grad_(False)
@@ -85,15 +85,15 @@ class Run:
         self.history = defaultdict(list, {name: values.tolist() for name, values in start.history.items()})
 
     def advance(self, data: Data, step: int, half_life: float) -> dict[str, float]:
-        numbers = range(self.team.rank * self.own_parts, (self.team.rank + 1) * self.own_parts)
+        numbers = range(self.processes.rank * self.own_parts, (self.processes.rank + 1) * self.own_parts)
         rngs = (step_rng(self.start.seed, step, self.device, number) for number in numbers)
         with self.mixed:
-            parts = [self.method.batch(data, step, rng, self.team.size * self.own_parts) for rng in rngs]
+            parts = [self.method.batch(data, step, rng, self.processes.size * self.own_parts) for rng in rngs]
         values: dict[str, float] = {}
         for phase in self.phases:
             if step % phase.interval == 0:
-                values |= _run_phase(phase, parts, step, self.team, self.mixed)
-        self.team.average_statistics(self.method.networks)
+                values |= _run_phase(phase, parts, step, self.processes, self.mixed)
+        self.processes.average_statistics(self.method.networks)
         _average(*self.pairs, half_life, step)
         for name in values.keys() - self.history.keys():
             self.history[name] = [math.nan] * (step - 1)
@@ -111,7 +111,9 @@ class Run:
         for name, tensors in (moments | {name: [t] for name, t in weights.items()}).items():
             if not all(t.isfinite().all() for t in tensors):
                 raise FloatingPointError(f"The update of {name!r} is not finite at step {step}.")
-        hardware = (f"{self.team.size} × " if self.team.size > 1 else "") + describe_device(self.device)
+        hardware = (f"{self.processes.size} × " if self.processes.size > 1 else "") + describe_device(
+            self.device
+        )
         return replace(
             self.start,
             step=step,
@@ -156,7 +158,7 @@ def train(
         settings.steps,
         initial=start.step,
         mininterval=2,
-        disable=not (progress and run.team.leads),
+        disable=not (progress and run.processes.leads),
         unit="step",
     )
     try:
@@ -169,10 +171,10 @@ def train(
                 method.summarise(run.averaged, data)
                 latest = run.checkpoint(step)
                 if folder is not None:
-                    if run.team.leads:
+                    if run.processes.leads:
                         write_checkpoint(latest, folder)
                     kept = step
-                    if run.team.leads:
+                    if run.processes.leads:
                         run.save_samples(picture := folder / "samples" / f"step-{step:07d}.png")
                         if watch and picture.exists():
                             watch(picture)

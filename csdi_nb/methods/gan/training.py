@@ -24,7 +24,7 @@ from ...jacobian.products import Decoder
 from ..adversarial import check_domains, r1, take_turns
 from .settings import GanSettings
 from ..latents import Latents, Pair, Sampler
-from ...nets.augment import blur, jitter_colours
+from ...nets.augment import instance_noise, jitter_colours
 from ...nets.dcgan import DcganDiscriminator, DcganGenerator
 from ...nets.dense import DenseDiscriminator, DenseGenerator
 from ...nets.palette import PaletteGenerator, PlainDiscriminator
@@ -143,7 +143,7 @@ class ContentStyleGan:
         decoder = partial(self.product.decoder, flat=True) if step <= s.warmup_steps else self.product.decoder
         fading = 0.5 ** (step / (2 * s.warmup_steps)) if s.warmup_steps else 0
         real, fake = (
-            blur(jitter_colours(x, s.colour_jitter, rng), fading, rng)
+            instance_noise(jitter_colours(x, s.colour_jitter, rng), fading, rng)
             for x in (data.draw(domains, rng).to(rng.device), decoder(*codes))
         )
         return _Batch(step, rng, domains, noise, codes, decoder, real, fake)

@@ -186,14 +186,14 @@ def penalty_cost(device: torch.device, **sizes: Any) -> dict[str, Any]:
 
 # %% ../../../nbs/studies/costs/benchmark.ipynb #73a87959
 def inversion_cost(
-    model: Model, x: Tensor, domain: str, features: Callable[[Tensor], Tensor], race: float
+    model: Model, x: Tensor, domain: str, features: Callable[[Tensor], Tensor], prune_after: float
 ) -> tuple[dict[str, float], Tensor]:
     "The speed and the squared error of inverting the images `x`, and their reconstructions."
     bank = Pair(*(code.to(model.device) for code in model.sample_codes(4096, domain, coupled=False)))
     steps, found = model.settings.inversion_steps, list[Pair]()
     invert(model.decoder, x[:1], Pair(*(code[:8] for code in bank)), features, 1, 64)  # pays for starting up
     seconds = timed(
-        lambda: found.append(invert(model.decoder, x, bank, features, steps, 64, race)), model.device
+        lambda: found.append(invert(model.decoder, x, bank, features, steps, 64, prune_after)), model.device
     )
     rebuilt = model.decode(*found[0])
     error = (rebuilt - x).square().mean().item()
