@@ -78,7 +78,7 @@ def _run(name: str, pairs: Sequence[Sequence[str]], output: Path | None) -> None
         raise ValueError(f"{error.ename}: {error.evalue}\nThe traceback is in {output}.") from error
     print(f"The executed notebook is {output}")
 
-
+# %% ../nbs/cli.ipynb #833eb5da
 def _translate(given: argparse.Namespace) -> None:
     from csdi_nb.fitting import load
     from csdi_nb.model.outputs import translate_folder
@@ -110,7 +110,7 @@ def _add_translate(command: argparse.ArgumentParser) -> None:
     style.add_argument("--seed", type=int, help="give each image a sampled style")
     command.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
-
+# %% ../nbs/cli.ipynb #d7efda0f
 def main(arguments: Sequence[str] | None = None) -> int:
     "The `csdi` command. Returns its exit status."
     parser = argparse.ArgumentParser("csdi", description="Run csdi_nb's experiment notebooks.")

@@ -63,9 +63,15 @@ Rows = slice | Sequence[int] | Tensor
 class Data:
     """Unpaired images in named domains, such as `Data({"cat": cats, "dog": dogs})`.
 
-    `held_out` is never trained on: more of the same domains or, for the group methods, only new ones.
-    `origin` says how the data was made; a run stores it, so that it can say what changed if it is resumed
-    with other data.
+    Args:
+        observations: For each domain, images (N, C, H, W), as floats in [-1, 1] or uint8. N may differ.
+        held_out: Never trained on: more of the same domains or, for the group methods, only new ones.
+        truth: Known factors, for scoring only.
+        origin: How the data was made. A run stores it, to say what changed if it is resumed with other data.
+
+    Raises:
+        TypeError: For anything but a dictionary of tensors.
+        ValueError: For unequal shapes, or values outside [-1, 1].
     """
 
     def __init__(
@@ -114,7 +120,18 @@ class Data:
         return f"Data({sizes}; {self.space})"
 
     def observations(self, domain: str, rows: Rows = slice(None)) -> Any:
-        "The domain's images in their stored order, as N×C×H×W floats in [-1, 1]."
+        """A domain's observations, in their stored order.
+
+        Args:
+            domain: One of `domains`.
+            rows: A slice or positions; by default all.
+
+        Returns:
+            Images (N, C, H, W) as floats in [-1, 1]; from a table, a DataFrame in the user's units.
+
+        Raises:
+            ValueError: For an unknown domain.
+        """
         return self.tensor(domain, rows)
 
     def tensor(self, domain: str, rows: Rows = slice(None)) -> Tensor:
@@ -125,7 +142,14 @@ class Data:
         )
 
     def factors(self, domain: str) -> pd.DataFrame:
-        "The true factors of the domain's observations, with no columns where none are known."
+        """What is known of a domain's observations, and never trained on.
+
+        Args:
+            domain: One of `domains`.
+
+        Returns:
+            A row for each observation: its true factors, its file or its passthrough columns, if any.
+        """
         if isinstance(self.truth, GroupTruth):
             return self.truth.factors.iloc[self._span(domain)].reset_index(drop=True)
         size = len(self._tensors[choose("domain", domain, self._tensors)])

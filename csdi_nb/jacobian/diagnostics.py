@@ -44,7 +44,18 @@ def _read(j_c: Tensor, j_s: Tensor, rtol: float) -> Diagnostics:
 def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) -> Diagnostics:
     """Read the explicit Jacobians of `g(content, style)` at each sample, in float64.
 
-    A singular value below `rtol` times its Jacobian's largest counts as zero.
+    Args:
+        g: Returns one row, of any shape, for each sample.
+        content: (N, ...).
+        style: (N, ...).
+        rtol: A singular value below this share of its Jacobian's largest counts as zero.
+
+    Returns:
+        `angles` (N, K), the arccosines of the singular values of `U_sᵀU_c` for orthonormal bases U of the
+        two ranges; and `orthogonality` (Eq. 14), `style_rank` and `style_sigma_min`, each (N,).
+
+    Raises:
+        ValueError: If `g` couples its samples or is random.
     """
     check_codes(content, style)
     check_samplewise(g, content[:8], style[:8])

@@ -61,14 +61,22 @@ def orthogonality(
 ) -> Tensor:
     """The batch mean of `‖J_sᵀJ_c‖² / (‖J_c‖² ‖J_s‖² + eps)`, as a differentiable scalar in [0, 1].
 
-    `g(content, style)` returns one row, of any shape, for each sample. `estimator` is
+    Args:
+        g: `g(content, style)` returns one row, of any shape, for each sample.
+        content: (N, ...).
+        style: (N, ...).
+        estimator: "forward" probes each latent space, and reads zero at orthogonality. "paper" is Eq. 15,
+            which probes the output space, and reads about `1 / probes` there. "exact" takes whole Jacobians.
+        probes: Random directions; by default 2 for "forward" and 8 for "paper".
+        eps: Keeps the ratio finite when a Jacobian vanishes.
+        rng: Of the probes; by default PyTorch's global generator.
+        check: Test `g`, at two forward and two backward passes. Turn it off once `g` has passed.
 
-    - `"forward"`: `probes` (default 2) directions in each latent space; zero at orthogonality.
-    - `"paper"`: Eq. 15, with `probes` (default 8) in the output space; about `1 / probes` at orthogonality.
-    - `"exact"`: explicit Jacobians; `probes` and `rng` play no part.
+    Returns:
+        A scalar tensor.
 
-    Probes come from `rng`, or from PyTorch's global generator. `check` refuses a `g` that couples samples or
-    is random, at two forward and two backward passes; turn it off once `g` has passed.
+    Raises:
+        ValueError: If `g` couples its samples or is random, or the codes have unequally many rows.
     """
     _check_options(estimator, probes, eps)
     check_codes(content, style)

@@ -45,7 +45,7 @@ class _Shift(nn.Module):
         shifts: Tensor = self.net(cause).view(len(cause), self.domains, -1)
         return shifts.take_along_dim(domains[:, None, None], dim=1)[:, 0]
 
-
+# %% ../../nbs/methods/latents.ipynb #e5a80c62
 class Latents(nn.Module):
     "Coupled noise, the mappings from noise to codes, and their inverses."
 

@@ -83,7 +83,7 @@ def _descend(
             target = target[running]
     return [space.code(part[running]) for space, part in zip(spaces, z, strict=True)]
 
-
+# %% ../../nbs/model/inversion.ipynb #8787dfba
 @torch.no_grad()
 def invert(
     g: Decoder,
@@ -110,7 +110,7 @@ def invert(
             found.append(_descend(g, features, images, spaces, z, steps, prune_after, pull))
     return Pair(*(torch.cat(parts) for parts in zip(*found, strict=True)))
 
-
+# %% ../../nbs/model/inversion.ipynb #fb358b6a
 @torch.no_grad()
 def refine(
     g: Decoder,

@@ -41,11 +41,12 @@ def png_names(files: Sequence[Path]) -> list[Path]:
 
 
 def write_images(images: Tensor, paths: Sequence[Path]) -> None:
+    "Write RGB images (N, 3, H, W) in [-1, 1], each to its path."
     for image, path in zip((127.5 * (images + 1)).round().byte().permute(0, 2, 3, 1), paths, strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image.numpy()).save(path)
 
-
+# %% ../../nbs/model/outputs.ipynb #1b611e74
 def translate_folder(
     model: Model,
     path: str | Path,
@@ -57,14 +58,24 @@ def translate_folder(
     style_from: str | Path | None = None,
     progress: bool = False,
 ) -> list[Path]:
-    """Translate each image in or below `path` into the folder `out`, and return the new files.
+    """Translate each image in or below a folder. Nothing is replaced.
 
     Args:
+        model: One that translates images. The translator keeps each file's size; others return squares.
+        path: The folder.
+        source: The domain that its images are in.
+        target: The domain to translate them into.
+        out: The folder for the results, which are PNG files with their sources' names.
         seed: Of the sampled styles. Without it, the translator changes each image least, and others take 0.
         style_from: An image file of `target`, whose style all get.
         progress: Show the translator's progress.
 
-    Nothing is replaced, and nothing is written if a file cannot be read.
+    Returns:
+        The new files.
+
+    Raises:
+        FileExistsError: If a result exists already.
+        ValueError: With a list of the files that cannot be read. Nothing is written.
     """
     root, out, seed = as_path("path", path), as_path("out", out), conform("seed", seed, Seed | None)
     reference = None if style_from is None else as_path("style_from", style_from)
@@ -102,9 +113,17 @@ def code_frame(codes: Pair) -> pd.DataFrame:
 
 
 def annotate(model: Model, rows: Any) -> pd.DataFrame:
-    """The codes of every row of a DataFrame or an AnnData, with its index.
+    """The codes of every row, each read in the domain that its own domain column names.
 
-    An AnnData also gets them in `obsm`, as "X_content" and "X_style".
+    Args:
+        model: A model of a table, with the capability `Encodes`.
+        rows: A DataFrame, or an AnnData, which also gets them in `obsm` as "X_content" and "X_style".
+
+    Returns:
+        The columns content_0, content_1… and style_0, style_1…, with the index of `rows`.
+
+    Raises:
+        ValueError: If a feature or the domain column is missing, or a domain is unknown.
     """
     require(model, "annotate", Encodes)
     if not isinstance(model.space, Columns):

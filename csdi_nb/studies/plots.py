@@ -87,7 +87,7 @@ def curves(
     figure.legend(*entries, loc="outside upper center", ncols=len(entries[0]))
     return figure
 
-
+# %% ../../nbs/studies/plots.ipynb #91c5e2a8
 def sweeps(runs: pd.DataFrame, metrics: Sequence[str], noise: pd.DataFrame) -> Figure:
     "A column for each swept setting and a row for each metric. The band is the range of the runs in `noise`."
     table, metrics = runs.reset_index(), [m for m in metrics if m in runs]
@@ -111,7 +111,7 @@ def sweeps(runs: pd.DataFrame, metrics: Sequence[str], noise: pd.DataFrame) -> F
         row[0].set_ylabel(metric, fontsize="small")
     return figure
 
-
+# %% ../../nbs/studies/plots.ipynb #c4294f8b
 def scaling(costs: pd.DataFrame) -> Figure:
     "The penalty's time and memory, with a column for each size that was `varied`."
     parts = list(costs.groupby("varied", sort=False))

@@ -84,11 +84,19 @@ def _two_domains(
 
 
 def colored_mnist(*, dependence: float = 0.8, excluded: int = 3, full: bool = False, seed: int = 0) -> Data:
-    """Two-domain MNIST at 32 pixels, with each image's true `digit` and `colour` as its factors.
+    """Two-domain MNIST: coloured digits on black ("digit"), and white digits on colour ("background").
 
-    `dependence` runs from 0.1 (colour is independent of the digit) to 1; the paper's is 0.8. Each digit
-    avoids `excluded` colours, from 0 to 9. `full` takes all 60,000 + 10,000 digits, from the data folder or
-    by download, in place of the bundled 4,500 + 500. `seed` draws the colours.
+    Args:
+        dependence: From 0.1, where colour is independent of the digit, to 1. The paper's is 0.8.
+        excluded: How many colours each digit avoids, from 0 to 9.
+        full: All 60,000 + 10,000 digits, from the data folder or by download, and not the bundled 5,000.
+        seed: Of the colours.
+
+    Returns:
+        Images (3, 32, 32) with a held-out part, whose factors are the true `digit` and `colour`.
+
+    Raises:
+        FileNotFoundError: If `full` digits can be neither found nor downloaded.
     """
     dependence = conform("dependence (0.1 is independence)", dependence, Annotated[float, Range(0.1, 1)])
     excluded = conform("excluded", excluded, Annotated[int, Range(0, 9)])

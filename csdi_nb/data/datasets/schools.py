@@ -28,7 +28,17 @@ def coefficients(gamma: Any, shift: float) -> tuple[Any, Any]:
 
 # %% ../../../nbs/data/datasets/schools.ipynb #686fe3da
 def school_scores(*, schools: int = 32768, pupils: int = 128, shift: float = 1.0, seed: int = 0) -> Table:
-    "TestScores, with `shift` as its λ. Half of the `schools` are held out whole."
+    """TestScores, where a pupil scores `level + spread * aptitude + error` at `shift=1`.
+
+    Args:
+        schools: The number of groups. Half are held out whole.
+        pupils: Rows in each.
+        shift: The paper's λ, from 0 (no conditional shift) to 1.
+        seed: Of the schools and their pupils.
+
+    Returns:
+        A table of two features, with the true aptitudes, schools and translations.
+    """
     schools, pupils = conform("schools", schools, Annotated[int, Range(2)]), conform("pupils", pupils, Count)
     shift = conform("shift", shift, Annotated[float, Range(0, 1)])
     rng = np.random.default_rng(conform("seed", seed, Seed))

@@ -35,7 +35,7 @@ def _means(domains: int, size: int) -> Tensor:
 def _frame(values: Tensor, prefix: str) -> pd.DataFrame:
     return pd.DataFrame(values.numpy()).add_prefix(prefix)
 
-
+# %% ../../../nbs/data/datasets/synthetic.ipynb #4455f963
 def synthetic(
     *,
     content_dim: int = 2,
@@ -48,10 +48,21 @@ def synthetic(
     n: int = 5000,
     seed: int = 0,
 ) -> Table:
-    """A table of `n` rows in each of the domains "0", "1", …, with `n // 5` more held out, and known factors.
+    """Rows `g(c, s)` with known factors, where `s = mean of the domain + ρ R c + sqrt(1 - ρ²) noise`.
 
-    `dependence` is the correlation of style with content. The true content and style subspaces meet at
-    `π/2 - xi` radians. `seed` draws the mixing as well as the rows.
+    Args:
+        content_dim: The size of c.
+        style_dim: The size of s.
+        domains: How many. They are called "0", "1" and so on.
+        dependence: ρ, the correlation of style with content.
+        xi: The true content and style subspaces meet at `π/2 - xi` radians.
+        mixing: Whether g is a sum of content and style, or only keeps their angles.
+        separation: The distance of each domain's mean style from zero.
+        n: Rows in each domain. A fifth as many more are held out.
+        seed: Of the mixing and the rows.
+
+    Returns:
+        A table of `3 * (content_dim + style_dim)` features.
     """
     content_dim, style_dim = (
         conform("content_dim", content_dim, Count),

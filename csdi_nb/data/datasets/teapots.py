@@ -36,7 +36,17 @@ def render(maps: Tensor, pose: Tensor, paint: Tensor, light: Tensor) -> Tensor:
 
 # %% ../../../nbs/data/datasets/teapots.ipynb #f6d29848
 def teapots(*, groups: int = 4096, size: int = 16, side: Literal[8, 16, 32, 64] = 64, seed: int = 0) -> Data:
-    "`groups` groups of `size` images, `side` pixels wide. Half of the groups are held out whole."
+    """Painted teapots, with one coloured light for each group.
+
+    Args:
+        groups: How many. Half are held out whole.
+        size: Images in each.
+        side: Their width and height.
+        seed: Of the lights, paints and poses.
+
+    Returns:
+        Images (3, side, side), with their true factors and translations.
+    """
     groups, size = conform("groups", groups, Annotated[int, Range(2)]), conform("size", size, Count)
     choose("side", str(conform("side", side, int)), ("8", "16", "32", "64"))
     rng = torch.Generator().manual_seed(conform("seed", seed, Seed))

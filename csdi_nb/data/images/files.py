@@ -79,7 +79,7 @@ def _decode(path: Path, size: int, square: Square | None) -> NDArray[np.uint8] |
     except Exception as error:  # each of Pillow's decoders has errors of its own
         return str(error)
 
-
+# %% ../../../nbs/data/images/files.ipynb #ea3424f5
 def read_picture(path: Path) -> Tensor:
     "The file at its own size, as uint8 of shape (3, H, W)."
     with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):

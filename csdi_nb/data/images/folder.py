@@ -109,7 +109,7 @@ class ImageFolder(Data):
         "Each image's `file`, as a path from the dataset's folder."
         return pd.DataFrame({"file": self._files[choose("domain", domain, self._files)]})
 
-
+# %% ../../../nbs/data/images/folder.ipynb #3ae3d15d
 def image_folder(
     path: str | Path,
     size: int = 64,
@@ -119,11 +119,22 @@ def image_folder(
     seed: int = 0,
     cache: str | Path | None = None,
 ) -> ImageFolder:
-    """A dataset with one domain for each sub-folder of `path` or of its `train`, as RGB of side `size`.
+    """Read a folder with one sub-folder of images for each domain.
 
-    A `val` folder is held out; without one, `held_out` is the share of each domain to set aside, by `seed`.
-    `square` crops the centre, pads with white, or stretches the whole frame, which suits `translator`.
-    Decoded images are kept in `cache`, by default under the data folder.
+    Args:
+        path: The folder. It may have `train` and `val` above the domains, and `val` is then held out.
+        size: The side of the squares (3, size, size) that training sees, from 8 to 1,024.
+        square: Crop the centre, pad with white, or stretch the whole frame, which suits `translator`.
+        held_out: Without a `val` folder, the share of each domain to set aside.
+        seed: Which images those are.
+        cache: Where decoded images are kept; by default under the data folder.
+
+    Returns:
+        The dataset, whose `factors` name each image's file.
+
+    Raises:
+        FileNotFoundError: If `path` is no folder.
+        ValueError: For another layout, or with a list of the files that cannot be read.
     """
     root, size = as_path("path", path).absolute(), conform("size", size, Annotated[int, Range(8, 1024)])
     square, seed = conform("square", square, Square), conform("seed", seed, Seed)

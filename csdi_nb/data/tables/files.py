@@ -194,7 +194,16 @@ def _escaped(value: Any) -> Any:
 
 
 def write_table(frame: pd.DataFrame, path: str | Path, index: bool | None = None) -> None:
-    "Write CSV, TSV or Parquet, by the suffix. By default, an index that is only 0, 1, 2… is left out."
+    """Write a table that a spreadsheet can safely open.
+
+    Args:
+        frame: The table, which is left as it is.
+        path: A .csv, .tsv or .parquet file; the first two may end in .gz.
+        index: Whether to write the index. By default, one that is only 0, 1, 2… is left out.
+
+    Raises:
+        ValueError: For another suffix.
+    """
     path = Path(path).expanduser()
     kind = choose(
         "table suffix", Path(path.name.lower().removesuffix(".gz")).suffix, (".csv", ".tsv", ".parquet")

@@ -82,7 +82,7 @@ def _named(frame: pd.DataFrame, role: str, names: Name | Iterable[Name]) -> list
             raise ValueError(f"The column {name} is named by a number; give it without quotes.")
     return [name for name in frame.columns.tolist() if name in wanted]
 
-
+# %% ../../../nbs/data/tables/table.ipynb #ea7f95e2
 def check_labels(column: "pd.Series[Any]") -> "pd.Series[Any]":
     "Return `column` if it gives every row a domain."
     if (blank := column.isna()).any():
@@ -105,7 +105,7 @@ def _domains(column: "pd.Series[Any]") -> tuple[dict[str, Any], dict[str, Any]]:
     positions = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     return labels, dict(zip(labels, positions, strict=True))
 
-
+# %% ../../../nbs/data/tables/table.ipynb #58400f7e
 def table(
     source: Any,
     domain: Name,
@@ -119,13 +119,25 @@ def table(
     hold: Literal["rows", "domains"] = "rows",
     seed: int = 0,
 ) -> Table:
-    """A dataset with one domain for each value of the column `domain` of a DataFrame, a file or an AnnData.
+    """Read a table whose rows are observations, with one domain for each value of a column.
 
-    `features` defaults to every numeric column but `domain` and `passthrough`. Passthrough columns stay with
-    their rows, and are never trained on. `held_out` is the fraction of each domain to set aside, with `seed`;
-    with `hold="domains"` it is the fraction of the domains, each set aside whole, as the group methods want.
-    `counts` takes logarithms of each row's shares, and `components` shows the networks only that many
-    principal components. Of a file or an AnnData, every column that is no feature passes through.
+    Args:
+        source: A DataFrame, an AnnData, or a CSV, TSV, Parquet or h5ad file.
+        domain: The column of domains.
+        features: The columns to model; by default every numeric one but `domain` and `passthrough`.
+        passthrough: Columns that stay with their rows. Of a file or an AnnData, all other columns do.
+        scale: Divide each feature by its own standard deviation, or all by one, which keeps their angles.
+        counts: Model `log(1 + T x / sum(x))`, where T is the median total of a training row.
+        components: Show the networks only this many principal components.
+        held_out: The share to set aside.
+        hold: Whether that is a share of each domain's rows, or of whole domains, as group methods want.
+        seed: Which ones.
+
+    Returns:
+        The dataset. Networks see its rows as (features,) or (components,).
+
+    Raises:
+        TypeError, ValueError: Naming the column and row of whatever is missing, ambiguous or no number.
     """
     counts, components = conform("counts", counts, bool), conform("components", components, Count | None)
     scale = conform("scale", scale, Literal["column", "common"])

@@ -102,7 +102,7 @@ class _Batch:
     real: Tensor
     fake: Tensor
 
-
+# %% ../../../nbs/methods/gan/training.ipynb #b51ca0c1
 class ContentStyleGan:
     "CSDI-GAN for observations of `shape` in a number of `domains`."
 

@@ -157,7 +157,7 @@ class _Summed(nn.Module):
         x: Tensor = self.net(content[:, :0], content + style)
         return x
 
-
+# %% ../../../nbs/methods/groups/coders.ipynb #da078228
 class AdaptiveCoder(Coder):
     divergence: Tensor
 

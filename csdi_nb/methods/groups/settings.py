@@ -83,6 +83,8 @@ _QUICK_IMAGES = replace(
     learning_rate=3e-3,
     decay_steps=1500,
 )
+
+# %% ../../../nbs/methods/groups/settings.ipynb #505e80e8
 _SMOKE: dict[str, Any] = {"steps": 16, "batch_size": 4, "checkpoint_every": 8, "width": 8, "group_size": 8}
 
 GROUP_METHODS: dict[str, dict[str, Any]] = {

@@ -26,7 +26,7 @@ class Batch:
     shuffle: Tensor  # a permutation of the rows, which mixes the groups
     kept: dict[str, Tensor] = field(default_factory=dict)  # what the coder's phase leaves for the critic's
 
-
+# %% ../../../nbs/methods/groups/training.ipynb #40a0f0fc
 class GroupMethod:
     "A subclass gives the two losses."
 

@@ -47,7 +47,7 @@ def _adaptive(coder: AdaptiveCoder, features: Tensor, b: Batch) -> Gaussian:
         coder.divergence.lerp_(own.kl(own.rows(partners))[paired].mean(0), max(1 / b.step, 0.02))
     return coder.masked(features, shared=False)
 
-
+# %% ../../../nbs/methods/groups/vae.ipynb #903982cb
 class GroupVae(GroupMethod):
     "`method` for observations of `shape` in a number of `groups`."
 

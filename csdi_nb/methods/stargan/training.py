@@ -73,7 +73,7 @@ class _Batch:
     references: list[Tensor]
     pair: list[Tensor]
 
-
+# %% ../../../nbs/methods/stargan/training.ipynb #72c38ad1
 class StarGan:
     "StarGAN v2 for images of `shape` in a number of `domains`."
 

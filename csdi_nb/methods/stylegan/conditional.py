@@ -60,7 +60,7 @@ class ConditionalGenerator(nn.Module):
         blocks = [self.sample(8 * n, d, torch.Generator().manual_seed(0)).unflatten(0, (8, n)) for d in shown]
         return torch.cat(blocks, dim=1).clamp(-1, 1)
 
-
+# %% ../../../nbs/methods/stylegan/conditional.ipynb #074a5e78
 class ConditionalStyleGan(StyleGan):
     "Class-conditional StyleGAN2-ADA."
 

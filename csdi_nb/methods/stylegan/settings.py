@@ -98,6 +98,8 @@ _QUICK = replace(
     style_start=0.1,
     style_gain=0.03,
 )
+
+# %% ../../../nbs/methods/stylegan/settings.ipynb #cf678dc7
 _SMOKE = replace(
     _QUICK,
     steps=4,
@@ -141,7 +143,7 @@ def stylegan_settings(method: str, preset: str) -> StyleGanSettings:
         return replace(s, content_dim=384, style_dim=128)
     return s
 
-
+# %% ../../../nbs/methods/stylegan/settings.ipynb #6bed088a
 def check_applicable(method: str, names: Iterable[str]) -> None:
     "Refuse a setting that `method` would ignore."
     owners = {

@@ -57,7 +57,7 @@ def _lazy_adam(network: nn.Module, s: StyleGanSettings, every: int) -> torch.opt
     c = every / (every + 1)
     return torch.optim.Adam(network.parameters(), s.learning_rate * c, (s.beta1**c, s.beta2**c), fused=True)
 
-
+# %% ../../../nbs/methods/stylegan/training.ipynb #de627b0a
 class StyleGan:
     "A subclass gives the `product`, the `synthesis` network within it, and `codes`."
 

@@ -85,7 +85,7 @@ def school_translations(models: Mapping[str, Model], data: Data, schools: int = 
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2, markerscale=3)
     return figure
 
-
+# %% ../../../nbs/studies/groups/plots.ipynb #b3e36b1e
 def teapot_translations(
     models: Mapping[str, Model], data: Data, groups: int = 3
 ) -> dict[str, dict[str, Tensor]]:
@@ -130,7 +130,7 @@ def scores(runs: pd.DataFrame, metrics: Sequence[str]) -> Figure:
         ax.grid(axis="y", color="0.93")
     return figure
 
-
+# %% ../../../nbs/studies/groups/plots.ipynb #c8678ec3
 def along_shift(runs: pd.DataFrame, metrics: Sequence[str]) -> Figure:
     "A panel for each metric against λ. Floors and classical estimates are dashed."
     table = runs.reset_index().assign(kind=lambda t: t.steps.notna().map({True: "trained", False: "formula"}))

@@ -93,7 +93,7 @@ def table_settings(data: Data, settings: Mapping[str, Any]) -> dict[str, Any]:
     encoder = 2000 * (sum(len(data.factors(domain)) for domain in data.domains) > 50_000)
     return chosen | {"learning_rate": 1e-3, "encoder_steps": encoder} | dict(settings)
 
-
+# %% ../../../nbs/studies/own_data/defaults.ipynb #eaf96c99
 def write_tables(model: Model, data: Table, wanted: Mapping[str, str], out: Path, path: str) -> pd.DataFrame:
     "Write and return the codes, and write every row in each wanted domain; its own rows stay as they are."
     frame, space = data.source, cast(Columns, data.space)
