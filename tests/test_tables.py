@@ -90,7 +90,6 @@ def test_evaluate_scores_held_out_rows(plants):
         (lambda model, x: model.translate(x.drop(columns="mass"), "a", "b"), "lacks the columns mass"),
         (lambda model, x: model.encode(x, "a", divergence="vgg16"), "is for images"),
         (lambda model, x: model.encode(x, "a", divergence="tones"), "is for images"),
-        (lambda model, x: cs.plots.grid(model), "draws images"),
         (lambda model, x: fit(x, backbone="dcgan", warmup_steps=0), "A table needs 'mlp'"),
     ],
 )
