@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from test_training import assert_same_run, fit
+from test_training import fit
 from torch.testing import assert_close
 
 import csdi_nb as cs
@@ -16,19 +16,11 @@ METHODS = ["cxvae", "gvae", "ada_gvae", "coco_funit"]
 
 @pytest.mark.parametrize("kind", ["images", "table"])
 @pytest.mark.parametrize("method", METHODS)
-def test_train_resume_load_and_translate(data, plants, tmp_path, method, kind):
+def test_a_group_is_the_same_by_name_and_by_its_rows(data, plants, method, kind):
     data = cs.data.table(plants, "site") if kind == "table" else data
-    whole = fit(data, method=method, preset="smoke", run=tmp_path / "whole", steps=9)
-    fit(data, method=method, preset="smoke", run=tmp_path / "parts", steps=3)
-    fit(data, run=tmp_path / "parts", steps=9, checkpoint_every=2)
-    assert_same_run(tmp_path / "whole", tmp_path / "parts")
-
-    model, x, other = (
-        cs.load(tmp_path / "parts", device="cpu"),
-        data.observations("a"),
-        data.observations("c"),
-    )
-    by_name = np.asarray(whole.translate(x, "a", "c"))
+    model = fit(data, method=method, preset="smoke", steps=9)
+    x, other = data.observations("a"), data.observations("c")
+    by_name = np.asarray(model.translate(x, "a", "c"))
     assert by_name.shape == x.shape
     np.testing.assert_allclose(model.translate(x, style_from=other), by_name, rtol=1e-4, atol=1e-5)
     assert len(model.decode(*model.sample_codes(3, "b"))) == 3

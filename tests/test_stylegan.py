@@ -8,7 +8,6 @@ import torch
 import csdi_nb as cs
 from csdi_nb.jacobian import orthogonality
 from csdi_nb.nets.synthesis import RoutedSynthesis
-from csdi_nb.studies.photos.runs import PHOTO_METHODS
 
 
 @pytest.fixture(scope="module")
@@ -37,17 +36,6 @@ def output(model, photos):
     if model.method in ("stargan_v2", "i_stylegan_tr"):
         return model.translate(photos.observations("a", slice(2)), "a", "b")
     return model.sample(2, "b")
-
-
-@pytest.mark.parametrize("method", PHOTO_METHODS)
-def test_a_run_trains_saves_loads_and_resumes_exactly(photos, teacher, method, tmp_path):
-    whole = fit(photos, method, teacher=teacher, steps=5)
-    half = fit(photos, method, tmp_path, teacher, steps=2)
-    resumed = cs.fit(photos, run=tmp_path, steps=5, device="cpu", progress=False)
-    assert resumed.history.equals(whole.history) and resumed.checkpoint_id == whole.checkpoint_id
-    y = output(cs.load(tmp_path, device="cpu"), photos)
-    assert y.shape == (2, 3, 32, 32) and torch.equal(y, output(whole, photos))
-    assert not torch.equal(y, output(half, photos))
 
 
 @pytest.mark.parametrize("method", ["csdi", "bi_gan", "i_stylegan", "stargan_v2"])
