@@ -1,6 +1,7 @@
-"""Imports point down only."""
+"""The package keeps its shape: imports point down only, and each question is asked in one place."""
 
 import ast
+import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -43,6 +44,40 @@ def test_imports_point_down(root):
     for part, imported in edges:
         assert LEVEL[imported] <= LEVEL[part], f"{part} imports {imported}"
         assert part == imported or not {part, imported} <= STRANGERS, f"{part} imports {imported}"
+
+
+def sources(root):
+    package = root / "csdi_nb"
+    paths = (path for path in package.rglob("*.py") if path.name[0] != "_")
+    return {path.relative_to(package).with_suffix("").as_posix(): path.read_text("utf-8") for path in paths}
+
+
+def test_only_entry_points_lie_at_the_top_and_notebooks_mirror_modules(root):
+    modules = sources(root)
+    assert {name for name in modules if "/" not in name} == {"cli", "fitting", "launch", "old_names"}
+    for name, text in modules.items():
+        assert re.search(rf"File to edit: (\.\./)+nbs/{name}\.ipynb", text), name
+
+
+def test_nothing_uses_the_old_names(root):
+    assert not [part for part, name in imports(root) if name.startswith("csdi_nb.old_names")]
+
+
+def test_only_spaces_read_the_kind_of_data_from_a_rank(root):
+    asking = {n for n, text in sources(root).items() if re.search(r"\.ndim|\.dim\(\)|len\(\S*shape", text)}
+    # The penalty broadcasts over outputs of any rank, and the translator takes a lone picture as a reference.
+    other_reasons = {"jacobian/penalty", "jacobian/products", "model/translator"}
+    assert asking - other_reasons == {"core/spaces", "data/images/pixels"}
+
+
+def test_only_models_and_methods_ask_a_models_class(root):
+    modules = sources(root)
+    classes = {name for text in modules.values() for name in re.findall(r"^class (\w+Model)\b", text, re.M)}
+    assert {"GroupModel", "TranslatorModel"} <= classes
+    for name, text in modules.items():
+        if not name.startswith(("model/", "methods/", "old_names")):
+            asked = " ".join(re.findall(r"(?:isinstance|issubclass|type)\(.*", text))
+            assert not classes & set(re.findall(r"\w+", asked)), name
 
 
 def test_the_penalty_imports_only_torch(root):

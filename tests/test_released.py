@@ -1,6 +1,8 @@
 """A call that a release took is still taken. Never regenerate the files in `released/`; add new ones."""
 
 import json
+import subprocess
+import sys
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
@@ -43,3 +45,15 @@ def test_released_names_and_parameters_remain(release):
         value = reduce(getattr, name.split("."), import_module(module))
         assert signature is None or still_taken(signature.split(), arguments(value)), key
     assert released["experiments"].items() <= experiments().items()
+
+
+def test_an_old_module_does_not_shadow_the_function_of_its_name():
+    script = """
+import csdi_nb as cs
+from csdi_nb.data.table import Table
+from csdi_nb.data.synthetic import *
+import csdi_nb.data.image_folder, csdi_nb.data.teapots
+assert all(map(callable, [cs.data.table, cs.data.image_folder, cs.data.synthetic, cs.data.teapots]))
+assert isinstance(synthetic(n=5), Table)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
