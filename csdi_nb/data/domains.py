@@ -178,7 +178,7 @@ class Data:
             },
         }
 
-
+# %% ../../nbs/data/domains.ipynb #08cc100f
 def stored_space(schema: Mapping[str, Any]) -> Space:
     "The space of the data that had this schema."
     if kind_of(schema["shape"]) == "images":

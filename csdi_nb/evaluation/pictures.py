@@ -56,7 +56,7 @@ def _pretrained(
             else:
                 yield f"{prefix}target_{DISTANCES[name]}", frechet_distance(against, features), network.label
 
-
+# %% ../../nbs/evaluation/pictures.ipynb #db1b1e1b
 def faithfulness_scores(
     model: Model, data: Data, n: int, seed: int, networks: Mapping[str, Network], others: Sequence[Model] = ()
 ) -> Iterator[Row]:

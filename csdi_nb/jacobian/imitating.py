@@ -37,7 +37,11 @@ def imitation(
         rng: Draws the default `move`; by default PyTorch's global generator does.
         check: Refuse a `g` that couples samples or is random. Turn it off once `g` has passed.
 
-    It costs two forward-mode products and one reverse-mode product. A dead code scores 0.
+    Returns:
+        A scalar, for two forward-mode products and one reverse-mode product. A dead code scores 0.
+
+    Raises:
+        ValueError: For codes or a `move` of the wrong shape, or a `g` that fails the check.
     """
     check_codes(content, style)
     if move is None:

@@ -46,7 +46,7 @@ def best_r2(codes: ArrayLike, factors: ArrayLike) -> float:
     x, y = np.asarray(codes, np.float64), np.asarray(factors, np.float64)
     return max(_r2(x, y, regression) for regression in ("linear", "neighbours"))
 
-
+# %% ../../nbs/metrics/recovery.ipynb #c33d8ab0
 def recovery(
     learned: tuple[ArrayLike, ArrayLike], true: tuple[ArrayLike, ArrayLike], domains: ArrayLike
 ) -> pd.DataFrame:

@@ -93,7 +93,7 @@ class _Fitting:
     def preview(self, product: Encoder) -> None:
         "There are no samples."
 
-
+# %% ../../nbs/model/encoding.ipynb #a2dbe39f
 def with_encoder(
     run: Checkpoint, generator: ContentStyleGenerator[Any], data: Data, device: torch.device, progress: bool
 ) -> Checkpoint:

@@ -34,7 +34,7 @@ class Embedding(nn.Module):
         self.check(images.shape[1:])
         return (127.5 * (images.clamp(-1, 1) + 1)).round().byte().expand(-1, 3, -1, -1)
 
-
+# %% ../../nbs/nets/embeddings.ipynb #8a85698b
 class InceptionFeatures(Embedding):
     "The features of the standard FID."
 
@@ -56,7 +56,7 @@ class InceptionFeatures(Embedding):
         features: Tensor = self.net(self._bytes(images))[0]
         return features
 
-
+# %% ../../nbs/nets/embeddings.ipynb #4b803fdc
 class ResnetFeatures(Embedding):
     "ResNet-18's pooled features. Images are enlarged to twice their side, within 64 to 224 pixels."
 

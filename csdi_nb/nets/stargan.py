@@ -83,7 +83,7 @@ class Restyler(nn.Module):
         pixels: Tensor = self.pixels(x)
         return pixels
 
-
+# %% ../../nbs/nets/stargan.ipynb #e92e1188
 class Reader(nn.Module):
     "`size` numbers for each image, from the head of its domain."
 
@@ -104,7 +104,7 @@ class Reader(nn.Module):
         heads: Tensor = self.net(images.contiguous(memory_format=torch.channels_last))
         return heads.view(len(images), -1, self.size).take_along_dim(domains[:, None, None], dim=1)[:, 0]
 
-
+# %% ../../nbs/nets/stargan.ipynb #7aae6804
 class StyleMapping(nn.Module):
     "Styles from 16 numbers of noise."
 

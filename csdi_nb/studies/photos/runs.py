@@ -153,7 +153,7 @@ class PhotoStudy:
         table["protocol"] += f"; {model.checkpoint_id}"
         return table.assign(method=model.method, seed=model.seed)
 
-
+# %% ../../../nbs/studies/photos/runs.ipynb #aabab188
 def costs(models: list[Model]) -> pd.DataFrame:
     rows = [
         {"method": m.method, "seed": m.seed, "preset": m.preset, "steps": m.step, **m.cost} for m in models
