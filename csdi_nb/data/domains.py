@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rows', 'ClassTruth', 'BlockTruth', 'GroupTruth', 'Data', 'stored_space']
 
-# %% ../../nbs/data/domains.ipynb #fe06787a
+# %% ../../nbs/data/domains.ipynb #54b5457d
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,8 @@ from ..core.checks import choose
 from ..core.spaces import Space, kind_of
 from .groups import Groups
 from .images.pixels import Pixels, as_float, check_images
-from .tables.columns import Columns, listed
+from .tables.columns import Columns
+from .tables.values import listed
 
 # %% ../../nbs/data/domains.ipynb #708fa986
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Report', 'report']
 
-# %% ../../nbs/evaluation/reporting.ipynb #39da68b1
+# %% ../../nbs/evaluation/reporting.ipynb #809bf705
 import math
 import textwrap
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..core.folders import as_path
-from ..data.tables.columns import listed
 from ..data.tables.files import write_table
+from ..data.tables.values import listed
 from .score import FEWEST, Limit
 from .scoring import SCORES
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MissingCapability', 'seeded', 'Model']
 
-# %% ../../nbs/model/base.ipynb #2063e97e
+# %% ../../nbs/model/base.ipynb #d125a258
 import math
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from ..core.checks import Seed, choose, conform
 from ..core.folders import as_path, folder
 from ..data.domains import stored_space
-from ..data.tables.columns import listed
+from ..data.tables.values import listed
 from ..methods.gan.settings import Divergence
 from ..methods.latents import Pair
 from ..methods.registry import build, spec_of

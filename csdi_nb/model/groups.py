@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GroupModel']
 
-# %% ../../nbs/model/groups.ipynb #b3700a76
+# %% ../../nbs/model/groups.ipynb #4807450f
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,8 +14,9 @@ import torch
 from torch import Tensor
 
 from ..core.checks import Count, conform
-from ..data.tables.columns import Columns, listed
+from ..data.tables.columns import Columns
 from ..data.tables.table import check_labels
+from ..data.tables.values import listed
 from ..methods.latents import Pair
 from .base import seeded
 from .capabilities import Encodes, Pools, Samples, Splits, Translates

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['synthetic']
 
-# %% ../../../nbs/data/datasets/synthetic.ipynb #1e677966
+# %% ../../../nbs/data/datasets/synthetic.ipynb #7f4cbff7
 import math
 from typing import Annotated, Any, Literal
 
@@ -16,8 +16,9 @@ from torch import Tensor
 from ...core.checks import Count, Range, Seed, Weight, conform
 from .mixing import Mixing, random_rotation
 from ..domains import BlockTruth
-from ..tables.columns import Columns, Name
+from ..tables.columns import Columns
 from ..tables.table import Table
+from ..tables.values import Name
 
 # %% ../../../nbs/data/datasets/synthetic.ipynb #51a02547
 def _means(domains: int, size: int) -> Tensor:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['folder_layout', 'ImageFolder', 'image_folder']
 
-# %% ../../../nbs/data/images/folder.ipynb #32748402
+# %% ../../../nbs/data/images/folder.ipynb #921f5878
 import warnings
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
@@ -23,7 +23,7 @@ from ...core.folders import as_path, folder
 from ..domains import Data
 from .files import Square, find_images, is_hidden, read_images
 from ..splits import split
-from ..tables.columns import listed
+from ..tables.values import listed
 
 # %% ../../../nbs/data/images/folder.ipynb #e5baf2a8
 _Files = dict[str, list[Path]]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_anndata', 'read_anndata', 'as_frame']
 
-# %% ../../../nbs/data/tables/annotated.ipynb #76daaf23
+# %% ../../../nbs/data/tables/annotated.ipynb #3ed3dcc6
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.checks import extra
-from .columns import check_size, listed
+from .values import check_size, listed
 
 # %% ../../../nbs/data/tables/annotated.ipynb #c54d8282
 def is_anndata(source: object) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_table', 'unnumbered', 'write_table']
 
-# %% ../../../nbs/data/tables/files.ipynb #efe6fa1f
+# %% ../../../nbs/data/tables/files.ipynb #a6f4645a
 import csv
 import gzip
 import re
@@ -18,7 +18,7 @@ from typing import Any
 import pandas as pd
 
 from ...core.checks import choose, extra
-from .columns import ROW, check_size, is_number
+from .values import ROW, check_size, is_number
 
 # %% ../../../nbs/data/tables/files.ipynb #7fa6154c
 _Cells = list[list[str]]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Table', 'check_labels', 'table']
 
-# %% ../../../nbs/data/tables/table.ipynb #07e76a7d
+# %% ../../../nbs/data/tables/table.ipynb #caa042d9
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,8 +19,9 @@ from ...core.folders import as_path
 from ..domains import Data, Rows
 from ..splits import split
 from .annotated import as_frame, is_anndata, read_anndata
-from .columns import Columns, Name, check_size, feature_values, is_number, listed, place
+from .columns import Columns
 from .files import read_table, unnumbered
+from .values import Name, check_size, feature_values, is_number, listed, place
 
 # %% ../../../nbs/data/tables/table.ipynb #70edf018
 class Table(Data):
