@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype
 
 # %% ../../../nbs/data/tables/values.ipynb #140d6f37
 Name = str | int
