@@ -118,8 +118,9 @@ def fit(
     _check_arguments(data, folder, progress, watch)
     device = processes.device or pick_device(device)
     named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
-    identity = {name: value for name, value in named.items() if value is not None} | {"data": data.schema()}
     stored = _stored(folder, processes)
+    identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
+    identity["data"] = data.as_stored(stored.data) if stored else data.schema()
     start = _start(stored, identity, settings)
     trainee, chosen = build(start), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):

@@ -50,6 +50,7 @@ _MOVED = {
     "data.sketches": "data.datasets.sketches",
     "data.synthetic": "data.datasets.synthetic",
     "data.table": "data.tables.table",
+    "data.table:check_labels": "data.tables.labels:check_labels",
     "data.table_files": "data.tables.files",
     "data.teapot_shading": "data.datasets.teapot_shading",
     "data.teapots": "data.datasets.teapots",

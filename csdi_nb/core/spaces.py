@@ -52,6 +52,10 @@ class Space(ABC):
         "As `write`, for translations of `x` into the domain with this `label`."
         return self.write(outputs)
 
+    def check_domain(self, name: str, x: Any, domain: str) -> None:
+        "Refuse observations that say themselves that they are not in `domain`."
+        return
+
     def label(self, domain: str) -> object:
         "How a user's data spells the domain, or None if it does not."
         return None

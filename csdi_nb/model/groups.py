@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GroupModel']
 
-# %% ../../nbs/model/groups.ipynb #4807450f
+# %% ../../nbs/model/groups.ipynb #9af7c16c
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ..core.checks import Count, conform
 from ..data.tables.columns import Columns
-from ..data.tables.table import check_labels
+from ..data.tables.labels import check_labels
 from ..data.tables.values import listed
 from ..methods.latents import Pair
 from .base import seeded

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['png_names', 'write_images', 'translate_folder', 'code_frame', 'annotate']
 
-# %% ../../nbs/model/outputs.ipynb #8a13225d
+# %% ../../nbs/model/outputs.ipynb #63a6dfd2
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ from ..core.folders import as_path
 from ..data.images.files import Square, find_images, read_images
 from ..data.tables.annotated import as_frame, is_anndata
 from ..data.tables.columns import Columns
-from ..data.tables.table import check_labels
+from ..data.tables.labels import check_labels
 from ..methods.latents import Pair
 from .base import Model
 from .capabilities import Encodes, Enlarges, Pools, Translates, can, require

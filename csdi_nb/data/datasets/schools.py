@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NOISE', 'coefficients', 'school_scores']
 
-# %% ../../../nbs/data/datasets/schools.ipynb #d38cd68a
+# %% ../../../nbs/data/datasets/schools.ipynb #2cc8d58e
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import torch
 from ...core.checks import Count, Range, Seed, conform
 from ..domains import GroupTruth
 from ..tables.columns import Columns
-from ..tables.table import Table
+from ..tables.rows import Table
 
 # %% ../../../nbs/data/datasets/schools.ipynb #21ddd6df
 NOISE = 0.1  # the variance of a score's error

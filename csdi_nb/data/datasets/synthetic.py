@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['synthetic']
 
-# %% ../../../nbs/data/datasets/synthetic.ipynb #7f4cbff7
+# %% ../../../nbs/data/datasets/synthetic.ipynb #cf2a7780
 import math
 from typing import Annotated, Any, Literal
 
@@ -17,7 +17,7 @@ from ...core.checks import Count, Range, Seed, Weight, conform
 from .mixing import Mixing, random_rotation
 from ..domains import BlockTruth
 from ..tables.columns import Columns
-from ..tables.table import Table
+from ..tables.rows import Table
 from ..tables.values import Name
 
 # %% ../../../nbs/data/datasets/synthetic.ipynb #51a02547

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['read_table', 'unnumbered', 'write_table']
 
-# %% ../../../nbs/data/tables/files.ipynb #a6f4645a
+# %% ../../../nbs/data/tables/files.ipynb #c1dce600
 import csv
 import gzip
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from typing import Any
 import pandas as pd
 
 from ...core.checks import choose, extra
+from ...core.files import replacing
+from .features import as_numbers, named_like_identifier
+from .labels import check_spellings
 from .values import ROW, check_size, is_number
 
 # %% ../../../nbs/data/tables/files.ipynb #7fa6154c
@@ -45,29 +49,27 @@ def _header(path: Path, column: str) -> tuple[str, int, _Cells]:
 
     separator, above = best = max(places, key=merit)
     if not merit(best)[0]:
-        choose(f"column of {path.name}", column, readings[separator][above])
+        # A header over row names is one cell short of its rows.
+        header = next(
+            row
+            for row in readings[separator]
+            if sum(map(bool, row)) >= max(2, merit(best)[1] - 1) or row is readings[separator][above]
+        )
+        choose(f"column of {path.name}", column, filter(None, header))
     return separator, above, readings[separator][above:]
 
-# %% ../../../nbs/data/tables/files.ipynb #229aae3f
-_MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
-_NUMBER_LIKE = r"[\s(+\-−$€£]*[.,]?\d[\d\s.,'’]*(?:[eE][+-]?\d+)?[\s)%$€£-]*"
+# %% ../../../nbs/data/tables/files.ipynb #bc33c709
 _THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 
-def _numbers(frame: pd.DataFrame, text: Collection[str], separator: str, sample: _Cells) -> None:
-    "Convert the columns that hold numbers, but for those in `text`."
+def _numbers(frame: pd.DataFrame, text: Collection[str], separator: str, as_text: Callable[..., Any]) -> None:
+    "Convert the columns that hold numbers, but for those in `text`. `as_text` reads columns as written."
     marked: dict[str, pd.Series[Any]] = {}
     with_points = [name for name, dtype in frame.dtypes.items() if dtype == "Float64"]
     for name in (str(n) for n, dtype in frame.dtypes.items() if dtype == "string" and n not in text):
-        cells = frame[name].mask(frame[name].isin(_MISSING)).dropna()
-        if not len(cells) or cells.str.fullmatch(_NUMBER_LIKE).mean() < 0.5:
+        if (values := as_numbers(frame[name])) is None:
             continue
-        values = pd.to_numeric(cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
-        if (wrong := values.astype(float).isna()).any():
-            raise ValueError(
-                f"Column {name!r} has {cells[wrong].iloc[0]!r} in row {wrong.idxmax()}. Write plain numbers, "
-                "like 1234.5, or name the column in passthrough if it is no feature."
-            )
+        cells = frame[name][values.index]
         if (commas := cells.str.contains(",")).any():
             marked[name] = cells[commas]
         with_points += [name] * bool(cells.str.contains(".", regex=False).any())
@@ -79,8 +81,8 @@ def _numbers(frame: pd.DataFrame, text: Collection[str], separator: str, sample:
             "has numbers with a point. Use one decimal mark, and no thousands marks."
         )
     if separator == ";":
-        places = [k for k, name in enumerate(frame.columns) if name in with_points]
-        doubtful = [row[k] for row in sample for k in places if k < len(row) and "." in row[k]]
+        written = (column.dropna() for _, column in as_text(with_points).items())
+        doubtful = [cell for cells in written for cell in cells if "." in cell]
     else:
         doubtful = [cell for cells in marked.values() for cell in cells]
     if doubtful and all(re.fullmatch(_THOUSANDS, cell) for cell in doubtful):
@@ -89,25 +91,41 @@ def _numbers(frame: pd.DataFrame, text: Collection[str], separator: str, sample:
             "between columns, decimal points, and no thousands marks."
         )
 
-# %% ../../../nbs/data/tables/files.ipynb #fd73795e
-def _delimited(path: Path, names: Sequence[str], text: Collection[str]) -> pd.DataFrame:
-    separator, above, (header, *sample) = _header(path, names[0])
-    check_size(1, len(header))
-    sample = [row for row in sample if any(row)]
-    if sample and all(len(row) == len(header) + 1 and row[-1] for row in sample):
-        header = ["", *header]  # R writes no heading above its row names
-    spelling = {name.casefold(): name for name in names if name not in header}
-    header = [spelling.get(cell.casefold(), cell) for cell in header] + [""]  # one more, for any overflow
-    text = {*text, ""}
+# %% ../../../nbs/data/tables/files.ipynb #f2202e2e
+_NO_NUMBER = r"0\d+|\d{16,}"
+_NO_PLAIN_NUMBER = rf"{_NO_NUMBER}|\+\d+|\d+[eE]\d+|.*[^\d.,eE+-].*"
+
+
+def _keep_identifiers(frame: pd.DataFrame, features: Sequence[str], as_text: Callable[..., Any]) -> list[str]:
+    "Put back the text of the columns that are evidently no numbers, and return their names."
+
+    def spare(name: str) -> bool:
+        return name not in features if features else named_like_identifier(name)
+
+    def distinct(name: str) -> bool:
+        return not features and frame[name].dtype != "Float64" and frame[name].is_unique
+
+    written = as_text([name for name in frame.columns if spare(name) or distinct(name)])
+    kept = [
+        n
+        for n in written.columns
+        if written[n].str.fullmatch(_NO_PLAIN_NUMBER if spare(n) else _NO_NUMBER).any()
+    ]
+    for name in kept:
+        frame[name] = written[name]
+    return kept
+
+# %% ../../../nbs/data/tables/files.ipynb #97eac899
+def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, Any]) -> pd.DataFrame:
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         frame = pd.read_csv(
             path,
             sep=separator,
             encoding="utf-8-sig",
             skiprows=above + 1,
-            names=list(range(len(header))),
+            names=list(range(width)),
             index_col=False,
-            dtype={k: "string" for k, name in enumerate(header) if name in text},
+            dtype=types,
             dtype_backend="numpy_nullable",
             keep_default_na=False,
             na_values=[""],
@@ -119,7 +137,22 @@ def _delimited(path: Path, names: Sequence[str], text: Collection[str]) -> pd.Da
     frame.index = pd.RangeIndex(above + 2, above + 2 + len(frame), name=ROW)
     for column in frame.columns[frame.dtypes == "string"]:
         frame[column] = frame[column].str.strip().mask(lambda cells: cells == "")
-    frame = frame.dropna(how="all")
+    return frame
+
+
+def _delimited(
+    path: Path, names: Sequence[str], text: Collection[str], features: Sequence[str]
+) -> pd.DataFrame:
+    separator, above, (header, *sample) = _header(path, names[0])
+    check_size(1, len(header))
+    sample = [row for row in sample if any(row)]
+    if sample and all(len(row) == len(header) + 1 and row[-1] for row in sample):
+        header = ["", *header]  # R writes no heading above its row names
+    spelling = {name.casefold(): name for name in names if name not in header}
+    header = [spelling.get(cell.casefold(), cell) for cell in header] + [""]  # one more, for any overflow
+    text = {*text, ""}
+    read = partial(_cells, path, separator, above, len(header))
+    frame = read({k: "string" for k, name in enumerate(header) if name in text}).dropna(how="all")
     for k, name in enumerate(header):
         if not name and not (filled := frame[k].dropna()).size:
             del frame[k]
@@ -128,7 +161,13 @@ def _delimited(path: Path, names: Sequence[str], text: Collection[str]) -> pd.Da
     frame = frame.set_axis([header[int(k)] for k in frame.columns], axis=1)
     if frame.columns.has_duplicates:
         raise ValueError(f"More than one column is named {frame.columns[frame.columns.duplicated()][0]!r}.")
-    _numbers(frame, text, separator, sample)
+
+    def as_text(columns: Sequence[str]) -> pd.DataFrame:
+        if not (again := {header.index(name): "string" for name in columns if name not in text}):
+            return pd.DataFrame()
+        return read(again).loc[frame.index, list(again)].set_axis([header[k] for k in again], axis=1)
+
+    _numbers(frame, {*text, *_keep_identifiers(frame, features, as_text)}, separator, as_text)
     return pd.DataFrame({name: _plain(column) for name, column in frame.items()})
 
 
@@ -138,7 +177,7 @@ def _plain(column: "pd.Series[Any]") -> "pd.Series[Any]":
         return column.astype(float if column.hasnans else column.dtype.type)
     return column.astype(object).where(column.notna(), float("nan")).infer_objects()
 
-# %% ../../../nbs/data/tables/files.ipynb #ebdc5a88
+# %% ../../../nbs/data/tables/files.ipynb #8e02e45a
 def _check_rows(frame: pd.DataFrame, domain: str) -> None:
     if not len(frame):
         raise ValueError("There are no rows below the header.")
@@ -147,13 +186,7 @@ def _check_rows(frame: pd.DataFrame, domain: str) -> None:
         summary = name in ("total", "totals", "grand total", "sum", "mean", "average")
         if summary and not (frame.iloc[:-1, [0, list(frame).index(domain)]] == cell).any(axis=None):
             raise ValueError(f"Row {frame.index[-1]}, {cell!r}, is a summary. Delete it.")
-    labels = frame[domain].dropna().drop_duplicates()
-    keys = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
-    if len(twins := labels[keys[keys.duplicated(keep=False)].sort_values(kind="stable").index]):
-        raise ValueError(
-            f"Column {domain!r} has {twins.iloc[0]!r} in row {twins.index[0]} and {twins.iloc[1]!r} in row "
-            f"{twins.index[1]}. Spell a domain one way, or give two domains clearly different names."
-        )
+    check_spellings(frame[domain])
 
 
 def read_table(
@@ -170,9 +203,9 @@ def read_table(
         check_size(1, len(extra("pyarrow.parquet", "tables").read_schema(path)))
         return pd.read_parquet(path)
     if kind not in (".csv", ".tsv", ".tab", ".txt"):
-        raise ValueError(f"{path} is not a .csv, .tsv, .txt, .parquet or .h5ad file. Save it as CSV.")
+        raise ValueError(f"{path} is not a .csv, .tsv, .txt, .parquet, .h5ad or .zarr file. Save it as CSV.")
     try:
-        frame = _delimited(path, [domain, *passthrough, *features], [domain, *passthrough])
+        frame = _delimited(path, [domain, *passthrough, *features], [domain, *passthrough], features)
         _check_rows(frame, domain)
     except UnicodeDecodeError:
         raise ValueError(f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".') from None
@@ -187,7 +220,7 @@ def unnumbered(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     return frame.set_index("").rename_axis(None) if "" in frame else frame.reset_index(drop=True)
 
-# %% ../../../nbs/data/tables/files.ipynb #b22e0c8d
+# %% ../../../nbs/data/tables/files.ipynb #eac41dfa
 def _escaped(value: Any) -> Any:
     risky = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
     return f"'{value}" if risky and not re.fullmatch(r"[+-]\d+\.?\d*", value) else value
@@ -212,10 +245,12 @@ def write_table(frame: pd.DataFrame, path: str | Path, index: bool | None = None
         index = any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame)))
     if kind == ".parquet":
         extra("pyarrow", "tables")
-        return frame.to_parquet(path, index=index)
+        with replacing(path) as partial_file:
+            return frame.to_parquet(partial_file, index=index)
     safe = frame.rename(index=_escaped, columns=_escaped)
     safe.index.names = [_escaped(name) for name in safe.index.names]
     for k, dtype in enumerate(frame.dtypes):
         if not is_number(dtype):
             safe.isetitem(k, frame.iloc[:, k].astype(object).map(_escaped).to_numpy())
-    safe.to_csv(path, sep="," if kind == ".csv" else "\t", index=index)
+    with replacing(path) as partial_file:
+        safe.to_csv(partial_file, sep="," if kind == ".csv" else "\t", index=index)

@@ -6,7 +6,7 @@
 __all__ = ['targets', 'run_home', 'own_runs', 'own_table', 'table_settings', 'write_tables', 'example_folder', 'own_images',
            'image_settings', 'write_folders']
 
-# %% ../../../nbs/studies/own_data/defaults.ipynb #ccbc49a0
+# %% ../../../nbs/studies/own_data/defaults.ipynb #25e61666
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -23,7 +23,8 @@ from ...data.images.folder import ImageFolder, folder_layout, image_folder
 from ...data.tables.annotated import read_anndata
 from ...data.tables.columns import Columns
 from ...data.tables.files import write_table
-from ...data.tables.table import Table, table
+from ...data.tables.rows import Table
+from ...data.tables.table import table
 from ...fitting import fit
 from ...model.base import Model
 from ...model.outputs import annotate, code_frame, png_names, write_images

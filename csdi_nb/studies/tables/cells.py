@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['simulated_cells', 'Response']
 
-# %% ../../../nbs/studies/tables/cells.ipynb #d5a7e49a
+# %% ../../../nbs/studies/tables/cells.ipynb #fa02c5f6
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 from ...data.tables.columns import Columns
-from ...data.tables.table import Table
+from ...data.tables.rows import Table
 
 # %% ../../../nbs/studies/tables/cells.ipynb #7e9f2191
 def simulated_cells(n: int = 600, genes: int = 60, seed: int = 0) -> pd.DataFrame:
