@@ -25,6 +25,7 @@ _SOURCES = [
     "stargan.spec",
     "groups.spec",
     "translator.spec",
+    "aligner.spec",
 ]
 REGISTRY: dict[str, MethodSpec] = {
     spec.name: spec for source in _SOURCES for spec in import_module(f"csdi_nb.methods.{source}").SPECS

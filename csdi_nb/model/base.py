@@ -166,6 +166,22 @@ class _Operations(_Generating):
         """
         raise self.missing("Translates", "translate")
 
+    def support(self, x: Any, source: str | None = None, target: str | None = None) -> "pd.Series[float]":
+        """How well the target domain knows rows like these. Below 0.1, a translation is an extrapolation.
+
+        Args:
+            x: A DataFrame or an AnnData with the model's features.
+            source: The domain that they are in; by default, what each row's domain column says.
+            target: The domain to look in.
+
+        Returns:
+            For each row, how common its like is in `target`, relative to its own domain; from 0 to 1.
+
+        Raises:
+            ValueError: For an unknown domain, or without the capability `Matches`.
+        """
+        raise self.missing("Matches", "support")
+
     def describe_inversion(self) -> str:
         "How real observations are read, for a score's protocol."
         return "one pass"

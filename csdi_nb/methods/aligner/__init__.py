@@ -1,0 +1,1 @@
+"""The aligner: tables whose domains hold their populations in unequal shares."""
