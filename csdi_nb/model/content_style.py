@@ -70,6 +70,8 @@ class _Inverting(_Sampling, Encodes):
         divergence: Divergence | None = None,
         steps: int | None = None,
     ) -> Pair:
+        self._position(domain)
+        self.space.check_domain("x", x, domain)
         x, steps = as_float(self.space.read("x", x)), conform("steps", steps, Count | None)
         codes = None
         if not self.searches:

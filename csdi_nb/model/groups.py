@@ -15,7 +15,6 @@ from torch import Tensor
 
 from ..core.checks import Count, conform
 from ..data.tables.columns import Columns
-from ..data.tables.labels import check_labels
 from ..data.tables.values import listed
 from ..methods.latents import Pair
 from .base import seeded
@@ -59,9 +58,7 @@ class _GroupCodes(Samples, Splits, Encodes, Pools):
         return codes
 
     def _labels(self, x: object) -> "pd.Series[Any] | None":
-        if isinstance(self.space, Columns) and isinstance(x, pd.DataFrame) and self.space.domain in x.columns:
-            return check_labels(x[self.space.domain])
-        return None
+        return self.space.domains_of(x) if isinstance(self.space, Columns) else None
 
     def _encode(self, name: str, x: object) -> Pair:
         rows, column = self.space.read(name, x), self._labels(x)
@@ -94,7 +91,8 @@ class GroupModel(_GroupCodes, Translates):
             x: One group, as images (N, C, H, W) or a DataFrame; or several, if it has the domain column.
             target: The name of a training group.
             style_from: The observations of any group, in place of `target`.
-            source, seed: These play no part: style is read from `x`, and nothing is random.
+            source: Only checked against the domain column, since style is read from `x`.
+            seed: Plays no part.
             divergence, steps: Refused, since there is no search.
 
         Returns:
@@ -108,6 +106,8 @@ class GroupModel(_GroupCodes, Translates):
             raise TypeError(
                 "source and target are names, as text. Pass another group's rows as style_from=rows."
             )
+        if source:
+            self.space.check_domain("x", x, source)
         style, label = self._by_name(target) if style_from is None else self._by_rows(style_from, target)
         return self.space.translation(self.outputs(self._encode("x", x).content, style), x, label)
 

@@ -46,6 +46,7 @@ class MappingModel(Translates):
         if style_from is not None:
             raise self.missing("Restyles", "style_from")
         positions = self._position(source), self._position(target)
+        self.space.check_domain("x", x, source)
         batches = as_float(self.space.read("x", x)).split(self._batch_size)
         y = torch.cat([self._generator(batch.to(self.device), *positions).cpu() for batch in batches])
         return self.space.translation(y, x, self.space.label(target))

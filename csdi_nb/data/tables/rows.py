@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_DENSE', 'Table', 'SparseTable', 'sparse_scaling']
 
-# %% ../../../nbs/data/tables/rows.ipynb #6d8b7100
+# %% ../../../nbs/data/tables/rows.ipynb #5b190070
 from collections.abc import Mapping
 from functools import cached_property
 from importlib import import_module
@@ -14,12 +14,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from ...core.checks import choose
 from ..domains import Data, Rows, digest
 from .annotated import as_frame, beside, dense, is_anndata
 from .columns import Columns, scaling
 from .counts import check_counts
+from .layout import annotations_of
 from .values import Name, check_finite, check_size
 
 # %% ../../../nbs/data/tables/rows.ipynb #fa7b8f99
@@ -31,7 +34,8 @@ def _close(old: Any, new: Any, tolerance: float) -> bool:
 class Table(Data):
     "Unpaired rows in named domains, kept as one frame, domain after domain. Get one from `table`."
 
-    given: Any  # set by `table`: the frame or the AnnData that was read
+    given: Any = None  # set by `table`: the frame or the AnnData that was read
+    positions: Mapping[str, Any]  # and where in it each domain's rows are
 
     @cached_property
     def source(self) -> pd.DataFrame:
@@ -59,6 +63,16 @@ class Table(Data):
             if self.truth
             else self.observations(domain).drop(columns=self._columns.features)
         )
+
+    def labels(self, domain: str, column: Name) -> NDArray[Any]:
+        "A column that is no feature, as text, for the domain's rows. Empty cells give None."
+        if column in self._columns.features:
+            raise ValueError(f"The labels {column!r} were trained on as a feature. Name them in passthrough.")
+        notes = self.factors(domain) if self.given is None else annotations_of(self.given)
+        if column not in notes.columns:
+            choose("column of labels", column, map(str, notes.columns.difference(self._columns.features)))
+        cells = notes[column] if self.given is None else notes[column].iloc[self.positions[domain]]
+        return cells.astype(str).astype(object).where(cells.notna(), None).to_numpy()
 
     def _inputs(self) -> dict[str, str]:
         values = self._columns.matrix("source", self._frame)
