@@ -34,6 +34,13 @@ def scaling(means: Values, variances: Values, scale: str) -> tuple[list[float], 
     common = scale == "common" or (scale == "auto" and _share_a_unit(np.sqrt(variances[varies])))
     return means.tolist(), (varies * np.sqrt(variances[varies].mean() if common else variances)).tolist()
 
+# %% ../../../nbs/data/tables/columns.ipynb #99ad7944
+def _knees(values: Values) -> list[float] | None:
+    positive = pd.DataFrame(values).where(values > 0)
+    knees, tops = positive.median(), positive.quantile(0.99)
+    skewed = (values < 0).mean() < 0.2 and knees.notna().mean() > 0.5 and (tops / knees).median() > 10
+    return knees.fillna(1).tolist() if skewed else None
+
 # %% ../../../nbs/data/tables/columns.ipynb #c6c852d5
 def _axes(scaled: NDArray[np.float64], components: int) -> list[list[float]]:
     from sklearn.decomposition import PCA
@@ -60,6 +67,7 @@ class Columns(Layout):
     parts: list[Name] | None = None  # the columns that name a domain together
     layer: str | None = None  # where an AnnData has the features, if not in X
     obsm: str | None = None
+    knees: list[float] | None = None  # for skewed values: where each feature's scale turns logarithmic
 
     @classmethod
     def fitted(
@@ -76,9 +84,11 @@ class Columns(Layout):
         total = float(np.median(values.sum(1))) if counts else None
         if total is not None:
             values = log_normalised(check_counts("source", values, rows.index, features), total)
+        knees = _knees(values) if scale == "auto" and not counts else None
+        values = np.arcsinh(values / knees) if knees else values
         varies = np.ptp(values, axis=0) > 0
         centre, spread = scaling(np.where(varies, values.mean(0), values[0]), varies * values.var(0), scale)
-        return cls(features, centre, spread, domain, labels, total).reduced(rows, components)
+        return cls(features, centre, spread, domain, labels, total, knees=knees).reduced(rows, components)
 
     def reduced(self, rows: pd.DataFrame, components: int | None) -> "Columns":
         "This space, whose networks see only so many principal components of `rows`, if any is given."
@@ -89,12 +99,14 @@ class Columns(Layout):
         return (len(self.axes or self.features),)
 
     def __str__(self) -> str:
-        notes = [" as counts"] * bool(self.total) + [f", in {self.shape[0]} components"] * bool(self.axes)
+        notes = [" as counts"] * bool(self.total) + [" on an arsinh scale"] * bool(self.knees)
+        notes += [f", in {self.shape[0]} components"] * bool(self.axes)
         return f"features {listed(self.features)}{''.join(notes)}"
 
     def _standardised(self, values: Values) -> Values:
         spread = np.array(self.spread)
         values = log_normalised(values, self.total) if self.total else values
+        values = np.arcsinh(values / self.knees) if self.knees else values
         return (values - self.centre) / np.where(spread > 0, spread, np.inf)
 
     def scaled(self, name: str, x: Any) -> Values:
@@ -115,6 +127,13 @@ class Columns(Layout):
         change = change if self.axes is None else change @ change.new_tensor(self.axes)
         return change * change.new_tensor(self.spread)
 
+    def shifted(self, values: Values, change: Values) -> Values:
+        "Values that are no counts, after a `change` from `in_units`. Skewed ones do not turn negative."
+        if not self.knees:
+            return values + change
+        moved: Values = np.sinh(np.arcsinh(values / self.knees) + change) * self.knees
+        return np.where(values < 0, moved, moved.clip(min=0))
+
     def write(self, outputs: Tensor, x: pd.DataFrame | None = None) -> pd.DataFrame:
         "Features in the user's units. Translations of `x` keep its totals, and what components leave out."
         scaled = outputs.double().numpy()
@@ -124,6 +143,7 @@ class Columns(Layout):
         elif self.axes is not None:
             scaled = scaled @ self.axes
         values = scaled * self.spread + self.centre
+        values = np.sinh(values) * self.knees if self.knees else values
         if self.total:
             values = np.expm1(values.clip(min=0))
             if x is not None:

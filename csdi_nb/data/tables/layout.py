@@ -118,11 +118,15 @@ class Layout(_Reading):
         self._relabel(y, label)
         return y
 
+    def filled(self, values: Any, cells: Any) -> Any:
+        "The matrix that holds an AnnData's features, with `values` (N, features) in their place."
+        return with_columns(*self._slot("x", cells), values)
+
     def holding(self, values: Any, x: Any, label: Any) -> Any:
         "As `put_back`, for a matrix (N, features), and a DataFrame or an AnnData."
         if not is_anndata(x):
             return self.put_back(pd.DataFrame(values, columns=self.features), x, label)
-        matrix, y = with_columns(*self._slot("x", x), values), x.to_memory() if x.isbacked else x.copy()
+        matrix, y = self.filled(values, x), x.to_memory() if x.isbacked else x.copy()
         if self.obsm is not None:
             y.obsm[self.obsm] = matrix
         elif self.layer is not None:

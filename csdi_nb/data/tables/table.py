@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['table']
 
-# %% ../../../nbs/data/tables/table.ipynb #ac2bcb81
+# %% ../../../nbs/data/tables/table.ipynb #a984f9f1
 import math
 import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -120,9 +121,10 @@ def _built(
 
     def made(part: Mapping[str, Any], **known: Any) -> Table:
         at, sizes = np.concatenate([*part.values()]), {name: len(rows) for name, rows in part.items()}
-        if matrix is None:
-            return Table(frame.iloc[at], sizes, space, **known)
-        return SparseTable(matrix[at], frame.iloc[at], sizes, space, **known)
+        kind = Table if matrix is None else partial(SparseTable, matrix[at])
+        data: Table = kind(frame.iloc[at], sizes, space, **known)
+        data.positions = part
+        return data
 
     at, features = np.concatenate([*training.values()]), blank.features
     if matrix is None:
@@ -164,7 +166,8 @@ def table(
         features: The columns to model; by default every numeric one but `domain` and `passthrough`.
         passthrough: Columns that stay with their rows. Of a file or an AnnData, all other columns do.
         scale: Divide each feature by its own standard deviation, or all by one, which keeps their angles.
-            "auto" takes one for counts, an embedding, or many columns of like spread.
+            "auto" takes one for counts, an embedding, or many columns of like spread; and it models
+            values that span orders of magnitude on an arsinh scale.
         counts: Model `log(1 + T x / sum(x))`, where T is the median total of a training row.
             None does so if the values evidently are counts.
         components: Show the networks only this many principal components.
@@ -228,5 +231,6 @@ def table(
     blank = Columns(features, [], [], " / ".join(map(str, parts)) if parts[1:] else parts[0], labels, **known)
     matrix = None if names is None else matrix
     data = _built(kept, matrix, *split(positions, held_out, hold, rng), blank, scale, counts, components)
-    data.given = given if is_anndata(given) else frame
+    for part in (data, cast(Table, data.held_out or data)):
+        part.given = given if is_anndata(given) else frame
     return data
