@@ -42,8 +42,12 @@ def find_twins(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor] | None:
     for _ in range(8):
         i, j = map(torch.from_numpy, linear_sum_assignment(torch.cdist(a @ metric, b @ metric).square()))
         metric = _whitening(differences := a[i] - b[j])
-    nearer = torch.cat([_nearer_across(a, b, i[k::2], _whitening(differences[1 - k :: 2])) for k in (0, 1)])
-    return (i, j) if nearer.double().mean() > 0.75 else None
+    nearer = [
+        _nearer_across(own, other, rows[k::2], _whitening(differences[1 - k :: 2]))
+        for own, other, rows in ((a, b, i), (b, a, j))
+        for k in (0, 1)
+    ]
+    return (i, j) if torch.cat(nearer).double().mean() > 0.5 + max(0.1, 2 / len(i) ** 0.5) else None
 
 # %% ../../../nbs/methods/aligner/twins.ipynb #aedf06b3
 @torch.no_grad()
