@@ -15,13 +15,21 @@ from torch import Tensor
 LEAST_SUPPORT = 0.1  # below which a row has no counterpart
 
 
+def _spacing(x: Tensor, n: int) -> Tensor:
+    "Each row's mean squared distance to its ten nearest among the first `n`."
+    return torch.cdist(x, x[:n]).square().topk(min(n, 11), largest=False)[0].mean(1)
+
+
 def support(rows: Tensor, source: Tensor, target: Tensor) -> Tensor:
     "From 0 to 1 for each of `rows` (N, K), given samples of their own domain and of the target, all aligned."
     k = min(len(source), max(2, min(len(source) // 4, math.ceil(20 * len(source) / len(target)))))
-    widest = 2 * torch.cdist(source, source).kthvalue(k)[0].max()
+    n = min(len(source), len(target))
+    own, other = (torch.cdist(source, x).square() - 0.35 * _spacing(x, n) for x in (source, target))
+    radius = own.kthvalue(k)[0][:, None]
+    shares = [(distances <= radius + 1e-3 * radius.abs()).float().mean(1) for distances in (own, other)]
+    known, widest = (shares[1] / shares[0]).clamp(max=1), 2 * torch.cdist(source, source).kthvalue(k)[0].max()
     found = []
     for part in rows.split(4096):
-        radius = torch.cdist(part, source).kthvalue(k)[0]
-        share = (torch.cdist(part, target) <= 1.001 * radius[:, None]).float().mean(1)
-        found.append((share * len(source) / k).clamp(max=1) * (radius <= widest))
+        distances, at = torch.cdist(part, source).topk(min(k, 10), largest=False)
+        found.append(known[at].mean(1) * (distances[:, -1] <= widest))
     return torch.cat(found)
