@@ -71,10 +71,12 @@ CODES = Score(
             "Seeds disagree about content, so the data has not settled it. Lower content_dim, or add "
             "domains.",
             low=0.8,
+            remark=True,
         ),
         "style_agreement": Limit(
             "Seeds disagree about style, so do not interpret its codes. Lower style_dim, or add domains.",
             low=0.8,
+            remark=True,
         ),
     },
 )
@@ -164,9 +166,10 @@ BLOCKS = Score(
             low=0.02,
         ),
         "style_share": Limit(
-            "Style is dead within the domain: every reference gives the same translation. If you expect "
-            "styles to vary, lower content_dim or orth_weight.",
+            "Style hardly varies within the domain: every reference gives the same translation. If you "
+            "expect styles to vary, lower content_dim or orth_weight.",
             low=0.02,
+            remark=True,
         ),
         "smallest_angle": Limit(
             "Content and style are entangled: each can imitate the other, so a translation may alter "

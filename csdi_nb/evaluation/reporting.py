@@ -5,20 +5,22 @@
 # %% auto #0
 __all__ = ['Report', 'report']
 
-# %% ../../nbs/evaluation/reporting.ipynb #809bf705
+# %% ../../nbs/evaluation/reporting.ipynb #ce75f8df
 import math
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..core.files import replacing, write_figure
 from ..core.folders import as_path
 from ..data.tables.files import write_table
 from ..data.tables.values import listed
 from .score import FEWEST, Limit
 from .scoring import SCORES
+from .table_baselines import BASELINES
 
 # %% ../../nbs/evaluation/reporting.ipynb #e4dddb7c
 _LIMITS = {metric: limit for score in SCORES for metric, limit in score.limits.items()}
@@ -27,7 +29,11 @@ _LIMITS = {metric: limit for score in SCORES for metric, limit in score.limits.i
 def _unmeasured(scores: pd.DataFrame) -> list[str]:
     "The checks that this model should have had. A table that was read from a file does not list them."
     measured = set(scores.metric)
-    return [metric for metric in dict.fromkeys(scores.attrs.get("checks", ())) if metric not in measured]
+    return [
+        metric
+        for metric in dict.fromkeys(scores.attrs.get("checks", ()))
+        if metric not in measured and (metric.endswith("_agreement") or not _LIMITS[metric].remark)
+    ]
 
 
 def _failing(rows: pd.DataFrame, limit: Limit) -> "pd.Series[bool]":
@@ -41,12 +47,24 @@ class Report:
     Attributes:
         scores: The table that it was made from.
         findings: The words, by metric; empty if every check was made and passed.
-        figure: Each score against its limit, which is dashed. Red points fail.
+        figure: Each score against its limit, which is dashed. Red points fail, and orange ones are remarks.
+        remarks: What is worth knowing but no fault, such as a baseline that is as good; by metric.
     """
 
     scores: pd.DataFrame
     findings: dict[str, str]
     figure: Figure
+    remarks: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        "For a table: the model beside each baseline, as means over directions and labels. Otherwise empty."
+        means = self.scores.groupby("metric").value.mean()
+        metrics = [m for m in ("mixing", "neighbours_kept", "label_transfer", "label_error") if m in means]
+        rows = {"model": ""} | {name.replace("_", " "): f"{name}_" for name in BASELINES}
+        return pd.DataFrame(
+            {m: {name: means.get(prefix + m) for name, prefix in rows.items()} for m in metrics}
+        )
 
     def __repr__(self) -> str:
         lines = list(self.findings.values()) or [
@@ -58,7 +76,10 @@ class Report:
             lines.append(
                 "Whether seeds agree was not measured. Give evaluate models of other seeds as others."
             )
-        return "\n".join(textwrap.fill(f"- {line}", 110, subsequent_indent="  ") for line in lines)
+        lines += [f"Note: {remark}" for remark in self.remarks.values()]
+        words = "\n".join(textwrap.fill(f"- {line}", 110, subsequent_indent="  ") for line in lines)
+        table = self.comparison
+        return words if table.empty else f"{words}\n\n{table.to_string(float_format='{:#.3g}'.format)}"
 
     def save(self, folder: str | Path) -> None:
         """Write `report.txt`, `report.png` and `scores.csv`.
@@ -66,9 +87,10 @@ class Report:
         Args:
             folder: Where. It is created, and files of those names are replaced.
         """
-        (folder := as_path("folder", folder)).mkdir(parents=True, exist_ok=True)
-        (folder / "report.txt").write_text(f"{self}\n", encoding="utf-8")
-        self.figure.savefig(folder / "report.png")
+        folder = as_path("folder", folder)
+        with replacing(folder / "report.txt") as file:
+            file.write_text(f"{self}\n", encoding="utf-8")
+        write_figure(self.figure, folder / "report.png")
         write_table(self.scores.round(4), folder / "scores.csv", index=False)
 
 # %% ../../nbs/evaluation/reporting.ipynb #88ffa56d
@@ -81,7 +103,13 @@ def _drawn(parts: dict[str, pd.DataFrame]) -> Figure:
     for position, (metric, part) in enumerate(parts.items(), 1):
         ax, check = figure.add_subplot(rows, columns, position), _LIMITS[metric]
         places, names = pd.factorize(part.domain)
-        ax.scatter(places, part.value, c=_failing(part, check).map({True: "tab:red", False: "tab:blue"}))
+        ax.scatter(
+            places,
+            part.value,
+            c=_failing(part, check).map(
+                {True: "tab:orange" if check.remark else "tab:red", False: "tab:blue"}
+            ),
+        )
         ax.axhline(check.low if check.high == math.inf else check.high, color="grey", linestyle="--")
         ax.axhline(0, color="black", linewidth=0.5)
         ax.set(title=metric.replace("_over_", "_over_\n"), xlim=(-0.5, len(names) - 0.5), xticks=[])
@@ -110,14 +138,17 @@ def report(scores: pd.DataFrame) -> Report:
     unchecked = [metric for metric in _unmeasured(scores) if not metric.endswith("_agreement")]
     if not (parts or unchecked):
         raise ValueError("A report needs scores with limits, from evaluate without invert=False.")
-    findings = {}
+    findings, remarks = dict[str, str](), dict[str, str]()
     for metric, part in parts.items():
         if len(failed := part[_failing(part, limit := _LIMITS[metric])]):
             values = [f"{row.value:.2g} in {row.domain}" for row in failed.itertuples()]
-            findings[metric] = f"{limit.advice} ({metric} should be {limit}, and is {listed(values, 4)}.)"
+            if limit.remark:
+                remarks[metric] = f"{limit.advice} ({metric} is {listed(values, 4)}.)"
+            else:
+                findings[metric] = f"{limit.advice} ({metric} should be {limit}, and is {listed(values, 4)}.)"
     if unchecked:
         findings[unchecked[0]] = (
             f"These were not checked, which takes {FEWEST} varied observations of each domain, held-out ones "
             f"if there are any: {listed(unchecked)}."
         )
-    return Report(scores, findings, _drawn(parts))
+    return Report(scores, findings, _drawn(parts), remarks)

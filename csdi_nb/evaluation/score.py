@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Row', 'FEWEST', 'Limit', 'Inputs', 'Score']
 
-# %% ../../nbs/evaluation/score.ipynb #76e59d56
+# %% ../../nbs/evaluation/score.ipynb #b70cbe6b
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from torch import Tensor
 
 from ..core.spaces import Kind
 from ..data.domains import Data
+from ..data.tables.values import Name
 from ..methods.latents import Pair
 from ..model.base import Model, seeded
 from ..model.capabilities import Pools, can
@@ -33,6 +34,7 @@ class Limit:
     advice: str
     low: float = -math.inf
     high: float = math.inf
+    remark: bool = False  # worth knowing, but no sign that translations are wrong
 
     def __str__(self) -> str:
         return f"at least {self.low}" if self.high == math.inf else f"at most {self.high}"
@@ -50,6 +52,7 @@ class Inputs:
     others: Sequence[Model] = ()
     judge_data: Data | None = None
     judge_steps: int = 1500
+    labels: Name | None = None
 
     def __post_init__(self) -> None:
         self.rng, self.real = seeded(self.seed), self.data.held_out or self.data
@@ -61,8 +64,9 @@ class Inputs:
     @cached_property
     def rows(self) -> dict[str, Tensor]:
         "Which of each domain's `real` observations are scored."
-        sizes = {domain: len(self.real.factors(domain)) for domain in self.model.domains}
-        return {domain: torch.randperm(size, generator=self.rng)[: self.n] for domain, size in sizes.items()}
+        return {
+            d: torch.randperm(self.real.sizes[d], generator=self.rng)[: self.n] for d in self.model.domains
+        }
 
     @cached_property
     def x(self) -> dict[str, Any]:

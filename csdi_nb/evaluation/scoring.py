@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCORES', 'evaluate']
 
-# %% ../../nbs/evaluation/scoring.ipynb #f01ae910
+# %% ../../nbs/evaluation/scoring.ipynb #36fbf27b
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
@@ -14,6 +14,8 @@ import pandas as pd
 
 from ..core.checks import Count, conform
 from ..data.domains import ClassTruth, Data
+from ..data.tables.columns import Columns
+from ..data.tables.rows import Table
 from .blocks import FACTORS
 from .classes import CLASSES_IN_CODES, GENERATED_CLASSES, TRANSLATED_CLASSES
 from .generators import AMBIGUITY, BLOCKS, CODES, MATCH, ORTHOGONALITY, RECONSTRUCTION
@@ -22,7 +24,7 @@ from .photos import RESTYLING
 from .pictures import FAITHFULNESS
 from .pretrained import PRETRAINED, load_networks
 from .score import FEWEST, Inputs
-from .tables import TRANSLATED_ROWS
+from .tables import TRANSLATED_GROUPS, TRANSLATED_ROWS, UNMATCHED
 from ..model.base import Model
 from ..model.capabilities import Pools, Samples, Translates, can, require
 
@@ -42,7 +44,9 @@ SCORES = (  # in the order in which they draw from one random generator
     FAITHFULNESS,
     RESTYLING,
     TRANSLATED_ROWS,
+    UNMATCHED,
     GROUPS,
+    TRANSLATED_GROUPS,
 )
 
 # %% ../../nbs/evaluation/scoring.ipynb #dae88c5a
@@ -98,6 +102,7 @@ def evaluate(
     invert: bool = True,
     judge_data: Data | None = None,
     others: Sequence[Model] = (),
+    labels: str | int | None = None,
 ) -> pd.DataFrame:
     """Give a model every score whose capabilities it has.
 
@@ -112,6 +117,7 @@ def evaluate(
         invert: False leaves out a generator's scores of real observations, which take most of the time.
         judge_data: Other labelled data for the classifier, lest it read a style that depends on content.
         others: Models of the same data from other seeds, to compare with this one.
+        labels: A table's column of known kinds, such as cell types, for label transfer and errors by label.
 
     Returns:
         The columns metric, domain, value, n and protocol. `attrs["skipped"]` says, for each score that is
@@ -131,8 +137,14 @@ def evaluate(
     _check_others(model, others)
     if pretrained and can(model, Pools):
         raise ValueError(f"pretrained scores are for domains, and {model.method} has groups.")
+    if labels is not None:
+        if not isinstance(data, Table):
+            raise ValueError("labels names a column, and so is for a table.")
+        data.labels(data.domains[0], labels)
+    if isinstance(model.space, Columns):  # of a very wide table, fewer rows fit in memory
+        n = min(n, max(200, 2**24 // len(model.space.features)))
     if weights is not None:
         model = copy(model)
         model.weights = weights
     networks = load_networks(pretrained, model.weights_folder(), model.shape)
-    return _table(Inputs(model, data, n, seed, networks, others, judge_data, judge_steps), invert)
+    return _table(Inputs(model, data, n, seed, networks, others, judge_data, judge_steps, labels), invert)
