@@ -150,7 +150,7 @@ class AlignerModel(_AlignerCodes):
                     level = space.in_units(styles.typical(z, domain)).cpu() + torch.tensor(space.centre)
                     y = moved_counts(values, space.total, level, change, drawn)
                 else:
-                    y = values + change.numpy()
+                    y = space.shifted(values, change.numpy())
             if masked:
                 y = y * (values != 0)
             return sparse.csr_matrix(y, dtype=np.float32) if thin and (whole or masked) else y
