@@ -1,5 +1,6 @@
 """Figures of any model that has the capability that they need."""
 
+from .before_after import alignment
 from .models import grid, history, translations
 
-__all__ = ["grid", "history", "translations"]
+__all__ = ["alignment", "grid", "history", "translations"]

@@ -11,16 +11,16 @@ from collections.abc import Mapping
 import torch
 from matplotlib.axes import Axes
 from torch import Tensor
-from torch.nn.functional import pad
 
+from ..metrics.coupling import principal_axes
 from .images import as_text
 
 # %% ../../nbs/plots/planes.ipynb #6abd7ffe
 def on_plane(basis: Tensor, *sets: Tensor) -> list[Tensor]:
     "Each of `sets` (..., F) on the two leading components (..., 2) of the rows `basis` (N, F)."
     centre = basis.mean(0)
-    axes = torch.linalg.svd(basis - centre, full_matrices=False).Vh[:2]
-    return [pad((x - centre) @ axes.T, (0, 2 - len(axes))) for x in sets]
+    axes = principal_axes(basis, 2)
+    return [(x - centre) @ axes for x in sets]
 
 
 def scatter(ax: Axes, sets: Mapping[str, Tensor], title: str) -> None:
