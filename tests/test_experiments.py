@@ -43,7 +43,7 @@ FEWER = {
 }
 STEPS = {
     **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost")},
-    **{name: {4} for name in ("cats", "imitation", "own_images", "translator")},
+    **{name: {4} for name in ("cats", "imitation", "own_images", "own_table", "translator")},
     "photographs": {4},
     "group_scaling": set(),
     "pupils": set(),

@@ -59,7 +59,7 @@ def test_domain_labels_of_any_type_survive_a_checkpoint(plants, tmp_path, relabe
 
 def test_units_do_not_change_the_model(plants):
     in_grams = plants.assign(mass=plants.mass * 1024)
-    kilos, grams = (fit(frame).translate(frame.head(5), "a", "b") for frame in (plants, in_grams))
+    kilos, grams = (fit(frame).translate(frame[frame.site == "a"], "a", "b") for frame in (plants, in_grams))
     assert_frame_equal(grams, kilos.assign(mass=kilos.mass * 1024), atol=0)
 
 
@@ -77,6 +77,13 @@ def test_evaluate_scores_held_out_rows(plants):
         *("sample_distance", "variety", "unexplained_share", "content_share", "style_share"),
         *("smallest_angle", "domain_from_content", "content_distortion"),
         *("target_distance", "unchanged_target_distance"),
+        *("arrangement_kept", "detail_kept", "difference_left", "move_along_content"),
+        *(f"lead_over_{baseline}" for baseline in ("unchanged", "mean_shift", "transport")),
+        *(
+            whose + metric
+            for whose in ("", "unchanged_", "mean_shift_", "transport_")
+            for metric in ("mixing", "neighbours_kept", "nearest_distance")
+        ),
     }
     real = scores[scores.metric == "reconstruction_mse"]
     assert real.protocol.str.startswith("held-out rows").all() and scores.value.notna().all()
@@ -95,7 +102,7 @@ def test_evaluate_scores_held_out_rows(plants):
 )
 def test_mistakes_are_named(plants, mistake, message):
     with pytest.raises((TypeError, ValueError), match=message):
-        mistake(fit(plants, steps=1), plants)
+        mistake(fit(plants, steps=1), plants[plants.site == "a"])
 
 
 @given(st.integers(0, 2**32), st.integers(-8, 8), st.floats(-1e6, 1e6), st.sampled_from(["column", "common"]))
