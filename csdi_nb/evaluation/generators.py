@@ -103,7 +103,8 @@ AMBIGUITY = Score(
         "content_ambiguity": Limit(
             "A row's content depends on the domain that it is read in. The run may be stuck, or the "
             "domains may differ in content or lie far apart. Train other seeds, and compare.",
-            high=0.1,
+            high=0.02,
+            remark=True,
         ),
     },
 )

@@ -24,7 +24,13 @@ from .pictures import directions
 from .score import FEWEST, Inputs, Limit, Row, Score
 from .table_baselines import BASELINES, leading
 from ..metrics.distance import energy_distance
-from ..metrics.faults import arrangement_kept, detail_kept, difference_left, move_along_content
+from csdi_nb.metrics.faults import (
+    arrangement_kept,
+    detail_kept,
+    difference_left,
+    mean_difference,
+    move_along_content,
+)
 from ..metrics.neighbours import label_transfer, mixing, neighbours_kept
 from ..metrics.support import LEAST_SUPPORT
 from ..model.base import Model
@@ -76,7 +82,8 @@ class _Pair:
         }
         here, there = self.supported or (slice(None), slice(None))
         if min(len(after[here]), len(real[there])) >= FEWEST:
-            found["difference_left"] = difference_left(after[here], real[there])
+            whole = 0.0 if self.supported else mean_difference(after, real)
+            found["difference_left"] = max(whole, difference_left(after[here], real[there]))
             found["move_along_content"] = move_along_content(before[here], after[here])
         return found
 
@@ -191,7 +198,7 @@ _LIMITS = {
     "difference_left": Limit(
         "Translated rows still differ from their counterparts in the target. Train for more steps or, for "
         "the aligner, lower stiffness. If that fails, the domains differ by more than the model can express.",
-        high=0.35,
+        high=0.3,
     ),
     "move_along_content": Limit(
         "Rows are moved in a direction in which they also differ within their domain. That may be style, or "
