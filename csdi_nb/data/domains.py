@@ -113,7 +113,7 @@ class Data:
                     f"but is {held_out}."
                 )
         self.held_out, self.truth = held_out, truth
-        self._origin = {str(name): str(value) for name, value in (origin or {}).items()}
+        self.origin = {str(name): str(value) for name, value in (origin or {}).items()}
 
     def _read(self, observations: Mapping[str, Any]) -> tuple[Space, Mapping[str, Tensor]]:
         first = self.domains[0]
@@ -185,7 +185,7 @@ class Data:
             "shape": list(self.shape),
             "preprocessing": self.space.schema(),
             "sizes": dict(self.sizes),
-            "origin": self._origin,
+            "origin": self.origin,
             "checksums": self._checksums(),
         }
 

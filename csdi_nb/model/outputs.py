@@ -6,8 +6,10 @@
 __all__ = ['png_names', 'write_images', 'translate_folder']
 
 # %% ../../nbs/model/outputs.ipynb #63a6dfd2
+import warnings
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -15,8 +17,9 @@ from PIL import Image
 from torch import Tensor
 
 from ..core.checks import Seed, choose, conform
+from ..core.files import replacing
 from ..core.folders import as_path
-from ..data.images.files import Square, find_images, read_images
+from ..data.images.files import Reading, Square, find_images, read_images, survey
 from .base import Model
 from .capabilities import Enlarges, Translates, can, require
 from .picture_files import translate_files
@@ -36,10 +39,21 @@ def png_names(files: Sequence[Path]) -> list[Path]:
 def write_images(images: Tensor, paths: Sequence[Path]) -> None:
     "Write RGB images (N, 3, H, W) in [-1, 1], each to its path."
     for image, path in zip((127.5 * (images + 1)).round().byte().permute(0, 2, 3, 1), paths, strict=True):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(image.numpy()).save(path)
+        with replacing(path) as file:
+            Image.fromarray(image.numpy()).save(file)
 
 # %% ../../nbs/model/outputs.ipynb #1b611e74
+def _reading(model: Model, files: Sequence[Path]) -> Reading:
+    reading, white = Reading.of(model.origin), survey(files).white
+    if white and 8 * white < reading.white:
+        warnings.warn(
+            f"No 16-bit file has a value above {white:,}, but white is {reading.white:,} for this model, "
+            "so they are nearly black to it. Scale them as its training images were.",
+            stacklevel=3,
+        )
+    return reading
+
+
 def translate_folder(
     model: Model,
     path: str | Path,
@@ -84,15 +98,16 @@ def translate_folder(
     if taken := [file for file in written if file.exists()]:
         raise FileExistsError(f"{taken[0]} exists already. Choose another folder as out.")
     square = conform("square", model.origin.get("square", "crop"), Square)
-    for _ in read_images(files, model.shape[1], square):  # names every bad file before anything is written
+    read = partial(read_images, size=model.shape[1], square=square, reading=_reading(model, files))
+    for _ in read(files):  # names every bad file before anything is written
         pass
     if can(model, Enlarges):
         translate_files(model, files, written, source, target, seed, reference, progress)
         return written
     done, like = 0, None
     if reference is not None:
-        like = torch.from_numpy(next(read_images([reference], model.shape[1], square)))
-    for batch in read_images(files, model.shape[1], square):
+        like = torch.from_numpy(next(read([reference])))
+    for batch in read(files):
         y = model.translate(torch.from_numpy(batch), source, target, like, (seed or 0) ^ done)
         write_images(y, written[done : done + len(y)])
         done += len(y)

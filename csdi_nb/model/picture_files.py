@@ -15,7 +15,8 @@ from PIL import Image
 from torch import Tensor
 from tqdm import tqdm
 
-from ..data.images.files import read_picture
+from ..core.files import replacing
+from ..data.images.files import Reading, read_picture
 from ..data.images.pixels import as_float
 from .base import Model
 
@@ -24,25 +25,20 @@ def save_picture(x: Tensor, path: Path) -> None:
     "Write a picture (1 or 3, H, W) in [-1, 1] as a PNG, whole or not at all."
     levels = (x * 127.5).add_(127.5).round_().byte()
     pixels = levels[0] if (levels == levels[:1]).all() else levels.permute(1, 2, 0)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{hash(path.name):x}.partial")  # the name itself may be as long as is allowed
-    try:
+    with replacing(path) as partial:
         Image.fromarray(pixels.numpy()).save(partial, "PNG", compress_level=1)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
-def _read(path: Path, channels: int) -> Tensor:
-    x = read_picture(path)[None]
-    return x if channels == 3 else as_float(x).mean(1, keepdim=True)
+def _read(path: Path, model: Model) -> Tensor:
+    x = read_picture(path, Reading.of(model.origin))[None]
+    return x if model.shape[0] == 3 else as_float(x).mean(1, keepdim=True)
 
 
-def _alike(files: Sequence[Path], channels: int) -> Iterator[Tensor]:
+def _alike(files: Sequence[Path], model: Model) -> Iterator[Tensor]:
     "The files in order, with small neighbours of one size in one batch."
     batch: list[Tensor] = []
     for file in files:
-        x = _read(file, channels)
+        x = _read(file, model)
         if batch and (x.shape != batch[0].shape or len(batch) * x.numel() > 2**20):
             yield torch.cat(batch)
             batch = []
@@ -62,13 +58,13 @@ def translate_files(
     progress: bool = False,
 ) -> None:
     "Translate each of `files` into its path in `written`, with `seed` and `style_from` as in `translate`."
-    if (channels := model.shape[0]) not in (1, 3):
+    if model.shape[0] not in (1, 3):
         raise ValueError(f"Image files have 1 or 3 channels, and the model is of {model.space}.")
-    reference, done = None if style_from is None else _read(style_from, channels), 0
+    reference, done = None if style_from is None else _read(style_from, model), 0
     with tqdm(
         desc=f"{source} to {target}", total=len(files), unit="image", mininterval=2, disable=not progress
     ) as bar:
-        for x in _alike(files, channels):
+        for x in _alike(files, model):
             sampling: dict[str, Any] = {} if seed is None else {"seed": seed ^ done}
             y = model.translate(x, source, target, reference, **sampling)
             for picture, path in zip(y, written[done : done + len(y)], strict=True):

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ..core.checks import Count, choose, conform
 from ..data.domains import Data
-from ..data.images.files import read_picture
+from ..data.images.files import Reading, read_picture
 from ..data.images.folder import ImageFolder
 from ..data.images.pixels import as_float
 from ..evaluation.pictures import directions, pixel_pool
@@ -41,7 +41,10 @@ def _examples(model: Model, data: Data, domain: str, n: int) -> list[Tensor]:
     rows = torch.randperm(len(data.factors(domain)), generator=torch.Generator().manual_seed(0))[:n].tolist()
     if not (can(model, Enlarges) and isinstance(data, ImageFolder) and data.root):
         return [*data.tensor(domain, rows).split(1)]
-    pictures = (as_float(read_picture(data.root / file))[None] for file in data.factors(domain).file[rows])
+    reading = Reading.of(data.origin)
+    pictures = (
+        as_float(read_picture(data.root / file, reading))[None] for file in data.factors(domain).file[rows]
+    )
     return [
         resized(x, [max(1, side * 384 // max(384, *x.shape[2:])) for side in x.shape[2:]]).clamp(-1, 1)
         for x in pictures
