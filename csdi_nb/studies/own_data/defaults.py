@@ -17,12 +17,15 @@ from ...core.checks import Range, choose, conform
 from ...core.folders import as_path, folder
 from ...data.datasets.mnist import colored_mnist
 from ...data.domains import Data
-from ...data.images.folder import ImageFolder, folder_layout, image_folder
+from ...data.images.files import Reading
+from ...data.images.folder import ImageFolder, image_folder
+from ...data.images.layout import folder_layout
 from ...data.tables.files import write_table
 from ...fitting import fit
 from ...model.annotation import code_frame
 from ...model.base import Model
 from ...model.outputs import png_names, write_images
+from .homes import stored_run
 
 # %% ../../../nbs/studies/own_data/defaults.ipynb #79583383
 def targets(data: Data, target: str) -> dict[str, str]:
@@ -73,11 +76,18 @@ def example_folder(n: int) -> Path:
     return root
 
 
-def own_images(path: str | Path, size: int, square: Any, any_size: bool = False) -> ImageFolder:
+def own_images(
+    path: str | Path, size: int, square: Any, any_size: bool = False, home: Path | None = None
+) -> ImageFolder:
+    "If there are runs in `home`, the files are read as they were for those."
     if not any_size:
         choose("size", str(size), [str(2**k) for k in range(3, 9)])
     training = folder_layout(as_path("path", path))[0]
-    return image_folder(path, size, square=square, held_out=held_out_share(map(len, training.values())))
+    options: dict[str, Any] = {"square": square, "held_out": held_out_share(map(len, training.values()))}
+    if home and (run := stored_run(home)):
+        origin = run.data["origin"]
+        options |= {"white": Reading.of(origin).white, "profiles": "profiles" in origin}
+    return image_folder(path, size, **options)
 
 
 def image_settings(preset: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,8 @@ from torch.nn.functional import adaptive_avg_pool2d
 from ...core.checks import choose
 from ...core.folders import shown
 from ...data.images.files import read_images, read_picture
-from ...data.images.folder import ImageFolder, folder_layout
+from ...data.images.folder import ImageFolder
+from ...data.images.layout import folder_layout
 from ...data.tables.files import write_table
 from ...evaluation.pictures import directions
 from ...methods.gan.settings import GanSettings
