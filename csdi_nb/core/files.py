@@ -7,13 +7,24 @@ __all__ = ['replacing', 'write_figure']
 
 # %% ../../nbs/core/files.ipynb #9f230534
 import os
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 # %% ../../nbs/core/files.ipynb #d00b47d5
+def _rename(new: Path, path: Path) -> None:
+    for pause in (0.05, 0.2, 0.5, 1, 2) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            new.replace(path)
+            return
+        time.sleep(pause)
+    new.replace(path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     "A namesake of `path` to write, in a hidden folder. It becomes `path` if the block ends well."
@@ -24,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield (partial := Path(scratch, path.name))
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
+        _rename(partial, path)
 
 
 def write_figure(figure: Any, path: Path, **options: Any) -> None:

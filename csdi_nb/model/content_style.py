@@ -92,7 +92,7 @@ class _Inverting(_Sampling, Encodes):
             )
         features = _vgg(self.weights_folder(), self.device) if divergence == "vgg16" else nn.Flatten()
         if start is None:
-            prune_after = 0.2 if images else 1.0  # a table's searches cost little
+            prune_after = self.settings.prune_after if images else 1.0  # a table's searches cost little
             codes = invert(g, x, bank, features, steps, size, prune_after, pull)
         else:
             codes = refine(g, x, start, bank, features, steps, size, pull)

@@ -6,7 +6,7 @@
 __all__ = ['FORMAT', 'FILE_NAME', 'Checkpoint', 'write_checkpoint', 'read_checkpoint']
 
 # %% ../../nbs/train/checkpoint.ipynb #8fc2476a
-import os
+import shutil
 import zipfile
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -16,6 +16,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+
+from ..core.files import replacing
 
 # %% ../../nbs/train/checkpoint.ipynb #33f038d9
 FORMAT = 2
@@ -48,20 +50,16 @@ class Checkpoint:
 # %% ../../nbs/train/checkpoint.ipynb #956add3f
 def write_checkpoint(checkpoint: Checkpoint, run: Path) -> None:
     "Replace the checkpoint in the folder `run`, all at once or not at all."
-    run.mkdir(parents=True, exist_ok=True)
-    partial, content = run / f"{FILE_NAME}.partial", BytesIO()
+    for left in run.glob(".partial-*"):
+        shutil.rmtree(left, ignore_errors=True)
+    content = BytesIO()
     torch.save({"format": FORMAT, **vars(checkpoint)}, content)  # torch's own writer would hide a full disk
     try:
-        with partial.open("wb") as file:
-            file.write(content.getbuffer())
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(run / FILE_NAME)
+        with replacing(run / FILE_NAME) as partial:
+            partial.write_bytes(content.getbuffer())
     except OSError as error:
         problem = f"The checkpoint of step {checkpoint.step} could not be written to {run}: {error.strerror}."
         raise OSError(error.errno, f"{problem} Any earlier one is intact.") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def read_checkpoint(run: Path) -> Checkpoint:
@@ -84,6 +82,9 @@ def read_checkpoint(run: Path) -> Checkpoint:
             f"{path} has format {found}, but this csdi_nb reads formats up to {FORMAT}. Upgrade csdi_nb."
         )
     try:
-        return Checkpoint(**stored)
+        checkpoint = Checkpoint(**stored)
     except TypeError as error:
         raise ValueError(f"{path} is damaged, or is not a csdi_nb checkpoint.") from error
+    if found == 1 and "inversion_steps" in checkpoint.settings:
+        checkpoint.settings["prune_after"] = 1.0  # the release that wrote it ran every search to its end
+    return checkpoint

@@ -79,6 +79,9 @@ class InversionSettings(TrainSettings):
     divergence: Divergence  # what inversion minimises; "pixels" is the squared error, for a table too
     inversion_steps: Count
     inversion_pull: Weight = 0.01  # towards the centre of the codes
+    prune_after: Annotated[float, Range(0.01, 1)] = (
+        0.2  # the share of steps before an image's worse starts end
+    )
     encoder_steps: Annotated[int, Range(0)] = 0  # of fitting an encoder after training; 0 fits none
 
     adjustable = (
@@ -86,6 +89,7 @@ class InversionSettings(TrainSettings):
         "divergence",
         "inversion_steps",
         "inversion_pull",
+        "prune_after",
         "encoder_steps",
     )
 
