@@ -81,6 +81,7 @@ def _check_batch(settings: TrainSettings, processes: ProcessGroup) -> None:
         )
 
 # %% ../nbs/fitting.ipynb #d8022c79
+@torch.inference_mode(False)  # which also turns gradients on, whatever the caller has set
 def fit(
     data: Data,
     method: str | None = None,

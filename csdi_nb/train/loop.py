@@ -20,6 +20,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from ..core.files import replacing
 from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
 from .devices import describe_device, peak_memory_gb
@@ -133,10 +134,9 @@ class Run:
             return
         from torchvision.utils import save_image
 
-        path.parent.mkdir(exist_ok=True)
-        save_image(
-            grid.flatten(0, 1)[:, : 3 if grid.shape[2] >= 3 else 1] / 2 + 0.5, path, nrow=grid.shape[1]
-        )
+        images = grid.flatten(0, 1)[:, : 3 if grid.shape[2] >= 3 else 1] / 2 + 0.5
+        with replacing(path) as partial:
+            save_image(images, partial, nrow=grid.shape[1])
 
 # %% ../../nbs/train/loop.ipynb #48e3922f
 def train(
