@@ -39,8 +39,10 @@ def _experiments() -> dict[str, _Experiment]:
     return found
 
 
-def _list() -> None:
-    for name, experiment in _experiments().items():
+def _list(only: str | None) -> None:
+    experiments = _experiments()
+    for name in [choose("experiment", only, experiments)] if only else experiments:
+        experiment = experiments[name]
         print(f"{name}\n  {experiment.summary}")
         for parameter, p in experiment.parameters.items():
             print(f"    {f'{parameter}: {p.type} = {p.default}':38} {p.meaning}")
@@ -115,7 +117,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     "The `csdi` command. Returns its exit status."
     parser = argparse.ArgumentParser("csdi", description="Run csdi_nb's experiment notebooks.")
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("list", help="show the experiments, their parameters and what they regenerate")
+    words = "show the experiments, their parameters and what they regenerate"
+    listing = commands.add_parser("list", help=words, description=f"{words.capitalize()}.")
+    listing.add_argument("name", nargs="?", help="show only this experiment")
     run = commands.add_parser("run", help="run an experiment through papermill")
     run.add_argument("name", help="an experiment that `csdi list` shows")
     run.add_argument(
@@ -128,7 +132,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = parser.parse_args(arguments)
     try:
         if given.command == "list":
-            _list()
+            _list(given.name)
         elif given.command == "translate":
             _translate(given)
         else:
