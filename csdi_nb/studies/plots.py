@@ -18,7 +18,7 @@ from torch import Tensor
 
 from ..data.domains import Data
 from ..model.base import Model
-from ..plots.images import cross, draw, translation_table
+from ..plots.images import as_text, cross, draw, translation_table
 
 # %% ../../nbs/studies/plots.ipynb #ef22df4f
 def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool = False) -> Figure:
@@ -35,10 +35,10 @@ def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool
             if margin:
                 ax.axhline(side + 1, color="white", linewidth=3)
                 ax.axvline(side + 1, color="white", linewidth=3)
-        column[0].set_title(title)
+        column[0].set_title(as_text(title))
     for ax, label in zip(axes[:, 0], first, strict=True):
-        ax.set_ylabel(label)
-    figure.supxlabel(caption, fontsize="medium", wrap=True)
+        ax.set_ylabel(as_text(label))
+    figure.supxlabel(as_text(caption), fontsize="medium", wrap=True)
     return figure
 
 
