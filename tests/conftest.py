@@ -22,7 +22,7 @@ def data():
     """Three unequal domains of noise, one of them smaller than a batch."""
     rng = torch.Generator().manual_seed(0)
     sizes = {"a": 30, "b": 20, "c": 1}
-    return cs.data.Data({name: torch.rand(n, 3, 16, 16, generator=rng) for name, n in sizes.items()})
+    return cs.data.Data({name: 2 * torch.rand(n, 3, 16, 16, generator=rng) - 1 for name, n in sizes.items()})
 
 
 @pytest.fixture

@@ -101,7 +101,7 @@ def test_importing_the_penalty_loads_nothing_else():
 def test_training_needs_no_notebook_tools(tmp_path):
     loaded = loaded_by(
         "import torch, csdi_nb as cs\n"
-        "data = cs.data.Data({name: torch.rand(4, 3, 8, 8) for name in 'ab'})\n"
+        "data = cs.data.Data({name: 2 * torch.rand(4, 3, 8, 8) - 1 for name in 'ab'})\n"
         f"cs.fit(data, preset='smoke', run={str(tmp_path)!r})"
     )
     assert (tmp_path / "checkpoint.pt").exists()

@@ -16,7 +16,9 @@ CASES += [(name, "images", {"backbone": "stylegan2"}) for name in ("csdi", "bi_g
 @pytest.fixture(scope="module")
 def pictures():
     rng = torch.Generator().manual_seed(0)
-    return cs.data.Data({d: torch.rand(n, 3, 32, 32, generator=rng) for d, n in {"a": 12, "b": 10}.items()})
+    return cs.data.Data(
+        {d: 2 * torch.rand(n, 3, 32, 32, generator=rng) - 1 for d, n in {"a": 12, "b": 10}.items()}
+    )
 
 
 def output(model, data):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from PIL import Image
 
 import csdi_nb as cs
@@ -105,3 +106,18 @@ def test_a_turned_photograph_comes_back_upright(pictures, tmp_path):
         np.asarray(Image.open(p)) for p in cs.translate_folder(model, new, "old", "new one", tmp_path / "out")
     )
     np.testing.assert_allclose(plain, turned, atol=1)
+
+
+def test_a_model_keeps_the_scale_of_its_twelve_bit_files(tmp_path):
+    levels = 8 * np.random.default_rng(0).integers(32, size=(16, 16))
+    for file, factor in {"cells/a": 4095 / 255, "cells/b": 4095 / 255, "dim": 4095 / 255 / 8}.items():
+        (tmp_path / file).mkdir(parents=True)
+        Image.fromarray((levels * factor).round().astype(np.uint16)).save(tmp_path / file / "x.tif")
+    with pytest.warns(match="above 4,095"):
+        data = cs.data.image_folder(tmp_path / "cells", 16, cache=tmp_path / "cache")
+    cs.fit(data, "translator", "smoke", tmp_path / "run", progress=False)
+
+    model = cs.load(tmp_path / "run")
+    (written,) = cs.translate_folder(model, tmp_path / "dim", "a", "b", tmp_path / "out")
+    expected = model.translate(torch.tensor(levels / 8).round().byte().expand(1, 3, -1, -1), "a", "b")
+    np.testing.assert_allclose(np.asarray(Image.open(written)) / 127.5 - 1, expected[0, 0], atol=0.02)

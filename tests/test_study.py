@@ -51,7 +51,7 @@ def test_a_run_from_before_a_setting_existed_has_its_default(data, tmp_path):
 
 def test_pretrained_scores_say_where_they_came_from(weights, offline):
     rng = torch.Generator().manual_seed(0)
-    data = cs.data.Data({name: torch.rand(12, 3, 32, 32, generator=rng) for name in "ab"})
+    data = cs.data.Data({name: 2 * torch.rand(12, 3, 32, 32, generator=rng) - 1 for name in "ab"})
     model = fit(data)
     plain = cs.evaluate(model, data, n=8, invert=False)
     scores = cs.evaluate(model, data, n=8, invert=False, pretrained=["lpips", "frechet"], weights=weights)

@@ -69,7 +69,7 @@ def test_baselines_say_what_they_cannot_do(photos):
 
 @pytest.mark.parametrize("side", [64, 256])
 def test_larger_images_train(side):
-    data = cs.data.Data({name: torch.rand(1, 3, side, side) for name in "ab"})
+    data = cs.data.Data({name: 2 * torch.rand(1, 3, side, side) - 1 for name in "ab"})
     model = fit(data, "csdi", steps=1, batch_size=2, orth_every=1, width=1)
     assert model.sample(1, "a").shape == (1, 3, side, side) and model.history.notna().orthogonality.all()
 

@@ -24,7 +24,7 @@ CASES = {
 
 def photos():
     rng = torch.Generator().manual_seed(0)
-    return cs.data.Data({name: torch.rand(50, 3, 32, 32, generator=rng) for name in "ab"})
+    return cs.data.Data({name: 2 * torch.rand(50, 3, 32, 32, generator=rng) - 1 for name in "ab"})
 
 
 def main(home):

@@ -21,7 +21,7 @@ from torch import Tensor
 from ..core.checks import choose
 from ..core.spaces import Space, kind_of
 from .groups import Groups
-from .images.pixels import Pixels, as_float, check_images
+from .images.pixels import Pixels, as_float, check_images, warn_of_range
 from .tables.columns import Columns
 from .tables.values import listed
 
@@ -118,7 +118,9 @@ class Data:
     def _read(self, observations: Mapping[str, Any]) -> tuple[Space, Mapping[str, Tensor]]:
         first = self.domains[0]
         space = Pixels(tuple(check_images(f"Domain {first!r}", observations[first]).shape[1:]))
-        return space, {d: space.read(f"Domain {d!r}", x).cpu() for d, x in observations.items()}
+        tensors = {d: space.read(f"Domain {d!r}", x).cpu() for d, x in observations.items()}
+        warn_of_range("the domains", tensors.values())
+        return space, tensors
 
     @cached_property
     def groups(self) -> Groups:
