@@ -34,7 +34,7 @@ from csdi_nb.metrics.faults import (
 from ..metrics.neighbours import label_transfer, mixing, neighbours_kept
 from ..metrics.support import LEAST_SUPPORT
 from ..model.base import Model
-from ..model.capabilities import Matches, Pools, Translates, can
+from ..model.capabilities import Matches, Pools, Restyles, Translates, can
 
 # %% ../../nbs/evaluation/tables.ipynb #6153c5b5
 @dataclass(eq=False)
@@ -46,6 +46,7 @@ class _Pair:
     labels: tuple[NDArray[Any], NDArray[Any]] | None
     spread: Tensor
     supported: tuple[Tensor, Tensor] | None = None  # which of each have a counterpart, if the model knows
+    plain: tuple[Tensor, Tensor] | None = None  # `x` in one style of each domain, if styles vary in them
 
     @cached_property
     def view(self) -> Callable[[Tensor], Tensor]:
@@ -77,7 +78,7 @@ class _Pair:
     def faults(self, y: Tensor) -> dict[str, float]:
         before, after, real = map(self.view, (self.x, y, self.real))
         found = {
-            "arrangement_kept": arrangement_kept(before, after),
+            "arrangement_kept": arrangement_kept(*map(self.view, self.plain or (self.x, y))),
             "detail_kept": detail_kept(before, after, real),
         }
         here, there = self.supported or (slice(None), slice(None))
@@ -108,6 +109,10 @@ def _scaled(model: Model, rows: Any) -> Tensor:
     return torch.from_numpy(cast(Columns, model.space).scaled("data", rows)).float()
 
 
+def _in_one_style(model: Model, content: Tensor, domain: str) -> Tensor:
+    return _scaled(model, model.decode(content, model.sample_codes(256, domain).style.mean(0, keepdim=True)))
+
+
 def _pair(inputs: Inputs, rows: Mapping[str, Tensor], x: Any, real: Any) -> _Pair:
     model, labels = inputs.model, None
     if inputs.labels is not None:
@@ -132,6 +137,9 @@ def _translated_rows(inputs: Inputs) -> Iterator[Row]:
             ends = model.support(x, source, target), model.support(real, target, source)
             here, there = (torch.tensor(end.to_numpy() >= LEAST_SUPPORT) for end in ends)
             pair.supported = here, there
+        if can(model, Restyles):
+            here, there = (_in_one_style(model, inputs.codes[source].content, d) for d in (source, target))
+            pair.plain = here, there
         found = [*_compared(pair, _scaled(model, y))]
         for prefix, answer in {"": y, "unchanged_": x}.items():
             distance = energy_distance(*(model.space.read("data", part) for part in (answer[:500], real)))

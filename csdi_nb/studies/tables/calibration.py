@@ -12,18 +12,16 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 
 from ...core.folders import folder
 from ...data.datasets.populations import populations
 from ...data.tables.rows import Table
 from ...evaluation.reporting import report
 from ...evaluation.scoring import evaluate
-from ...model.annotation import features_in
 from ...model.base import Model
 from ..own_data.tables import own_table, table_settings
 from ..runner import Job, recipe_checksum
-from .real import Task, type_kept
+from .real import Task, model_answer, type_kept
 
 # %% ../../../nbs/studies/tables/calibration.ipynb #ae43e76c
 _EQUAL, _UNEQUAL, _MISSING = [[1, 1, 1]] * 2, [[6, 3, 1], [1, 3, 6]], [[1, 1, 1], [1, 1, 0]]
@@ -58,6 +56,7 @@ SIMULATED: dict[str, tuple[Any, dict[str, Any], str, dict[str, Any]]] = {
     "GAN, stopped early": (_EQUAL, {}, "csdi", {"steps": 30}),
     "groups": ([[1]] * 60, _GROUPS, "cxvae", _STYLES),
     "groups, three populations": ([[1, 1, 1]] * 60, _GROUPS, "cxvae", _STYLES),
+    "groups, five populations": ([[1] * 5] * 60, _GROUPS, "cxvae", _STYLES),
     "groups, shifted content": ([[1]] * 60, _GROUPS | {"drift": 2}, "cxvae", _STYLES),
     "groups, narrow content": ([[1] * 5] * 60, _GROUPS, "cxvae", _STYLES | {"content_dim": 1}),
     "groups, stopped early": ([[1, 1, 1]] * 60, _GROUPS, "cxvae", _STYLES | {"steps": 30}),
@@ -110,10 +109,15 @@ def simulated_run(case: str, preset: str, seed: int, device: str) -> dict[str, A
     model, data = _fitted(
         Task(made.rows, made.rows, "batch", "b0", "kind"), method, settings, preset, seed, device
     )
-    error = max(
-        made.error(model.translate(made.rows[made.rows.batch == a], a, b), a, b)
-        for a, b in permutations(["b0", "b1"])
-    )
+    pairs = np.reshape(made.rows.batch.unique()[:12], (-1, 2)).tolist()
+    errors = [
+        [
+            made.error(model.translate(made.rows[made.rows.batch == a], a, b), a, b)
+            for a, b in permutations(pair)
+        ]
+        for pair in pairs
+    ]
+    error = float(np.median(np.max(errors, 1)))
     return _judged(model, data, 12 if preset == "smoke" else 2000, error, error < 0.2, error > 0.35)
 
 
@@ -122,8 +126,7 @@ def real_run(case: str, tasks: Mapping[str, Task], preset: str, seed: int, devic
     name, withheld, method, settings = REAL[case]
     task = (tasks[name].without(withheld) if withheld else tasks[name]).sampled(0.7, seed)
     model, data = _fitted(task, method, settings, preset, seed, device)
-    moved = pd.DataFrame(features_in(model, task.shown, task.target), columns=task.space.features)
-    kept = type_kept(task, task.values(moved))
+    kept = type_kept(task, model_answer(task, model))
     worst = float(kept.groupby(level=0).mean().min())
     return _judged(
         model,
