@@ -18,12 +18,14 @@ BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
     "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},
+    "calibration": {"seeds": "0", "cases": "one missing; GAN, one missing; groups; cell lines"},
     "cells": {"seeds": "0"},
+    "tables": {"seeds": "0"},
     "estimators": {"probes": "2"},
     "imitation": {"seeds": "0", "weights": "1"},
     "translator": {"seeds": "0"},
     "mnist_seeds": {"seeds": "0"},
-    "data_scaling": {"images": "10000", "rows": "100000"},
+    "data_scaling": {"images": "10000", "rows": "100000", "cells": "100000"},
     "diagnosis": {"seeds": "0"},
     "stylegan_cost": {"methods": "csdi", "rounds": "1"},
     "conditional_shift": {"seeds": "0", "shifts": "[0, 1]"},
@@ -42,7 +44,8 @@ FEWER = {
     },
 }
 STEPS = {
-    **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost")},
+    **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost", "tables")},
+    "calibration": {2},
     **{name: {4} for name in ("cats", "imitation", "own_images", "own_table", "translator")},
     "photographs": {4},
     "group_scaling": set(),
