@@ -38,10 +38,10 @@ def joined(frame: pd.DataFrame, columns: Sequence[Name]) -> "pd.Series[Any]":
         raise ValueError(f"Joined by ' / ', different values of {listed(columns)} would give the same name.")
     return labels.rename(" / ".join(map(str, columns)))
 
-# %% ../../../nbs/data/tables/labels.ipynb #84b9bd58
+# %% ../../../nbs/data/tables/labels.ipynb #b6599770
 def _spelling(label: object) -> object:
     text = unicodedata.normalize("NFKC", str(label)).casefold().strip().rstrip(".")
-    return Decimal(text) if re.fullmatch(r"[+-]?\d+(\.\d+)?", text) else " ".join(text.split())
+    return Decimal(text) if re.fullmatch(r"[+-]?(0|[1-9]\d*)(\.\d+)?", text) else " ".join(text.split())
 
 
 def check_spellings(column: "pd.Series[Any]") -> None:

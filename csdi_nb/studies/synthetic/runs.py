@@ -38,7 +38,7 @@ class Case:
         changes = {k: v for k, v in self.data.items() if v != defaults[k].default} | dict(self.settings)
         return "-".join([self.method, *(f"{k}={v}" for k, v in sorted(changes.items()))])
 
-# %% ../../../nbs/studies/synthetic/runs.ipynb #3ff7a6cc
+# %% ../../../nbs/studies/synthetic/runs.ipynb #82fb52e2
 def _record(data: Data, n: int, model: Model) -> pd.DataFrame:
     scores = evaluate(model, data, n=n)
     scoped = scores.domain.isin(["pooled", "within"])
@@ -59,7 +59,8 @@ def run_cases(
         n = 20 if preset == "smoke" else 1000
         job = Job(run, data, case.method, preset, seed, device, case.settings)
         records[(*key, seed)] = job.scores(partial(_record, data, n), n)
-    return pd.concat(records, names=[*levels, "seed"]).droplevel(-1)
+    runs = pd.concat(records, names=[*levels, "seed"]).droplevel(-1)
+    return runs.drop(columns=[*levels], errors="ignore")  # "mixing" is a score too
 
 
 def run_sweep(

@@ -1,0 +1,80 @@
+"""Trains and uses every method on the simulated device, and prints a line of JSON for each."""
+
+import json
+import sys
+import traceback
+from functools import partial
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import second_device  # before the package, which derives a class from torch.Generator
+import torch
+from torch.utils._pytree import tree_leaves
+
+# isort: split
+import csdi_nb as cs
+from csdi_nb.jacobian import diagnose
+from csdi_nb.methods.registry import REGISTRY
+from csdi_nb.train.loop import Run
+
+CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds}
+CASES |= {f"csdi with {b}": ("csdi", "images", {"backbone": b}) for b in ("dcgan", "stylegan2")}
+CASES["csdi with Eq. 15"] = "csdi", "images", {"backbone": "dcgan", "estimator": "paper", "probes": 2}
+CASES["csdi with an encoder"] = "csdi", "images", {"encoder_steps": 2}
+fit = partial(cs.fit, preset="smoke", device=second_device.DEVICE, progress=False)
+
+
+def dataset(kind):
+    if kind == "table":
+        return cs.data.synthetic(domains=2, n=24)
+    rng = torch.Generator().manual_seed(0)
+    return cs.data.Data({d: 2 * torch.rand(10, 3, 32, 32, generator=rng) - 1 for d in "ab"})
+
+
+def trained(data, method, settings, folder):
+    "The model, and the waits of its later steps. Every lazy term and every augmentation is due in those."
+    steps, advance = [], Run.advance
+
+    def counted(run, *arguments):
+        if ada := getattr(run.method, "ada", None):
+            ada.p.fill_(0.5)
+        second_device.waits.clear()
+        values = advance(run, *arguments)
+        steps.append([*second_device.waits])
+        return values
+
+    known = REGISTRY[method].preset("smoke", data.schema(), settings.get("backbone"))
+    often = {name: 1 for name in ("r1_every", "orth_every", "path_every") if hasattr(known, name)}
+    if method == "i_stylegan_tr":
+        fit(data, "i_stylegan", run=f"{folder}/teacher", steps=1, device="cpu")
+        settings = {"teacher": f"{folder}/teacher"}
+    fit(data, method, run=folder, steps=1, device="cpu", **often, **settings)
+    with patch.object(Run, "advance", counted):
+        return fit(data, run=folder, steps=3), steps[-1]
+
+
+def use(model, data):
+    first, second = data.domains
+    x = data.observations(first, slice(2))
+    if "Encodes" in model.capabilities:
+        assert all(code.is_cpu for code in model.encode(x, first))
+    if "Translates" in model.capabilities:
+        assert len(model.translate(x, first, second)) == 2
+    if {"Samples", "Splits"} <= set(model.capabilities):
+        diagnose(model.decoder, *model.sample_codes(1, first))
+    assert cs.evaluate(model, data, n=2 if model.searches else 10).value.notna().all()
+    stored = tree_leaves(vars(model._checkpoint))
+    assert not any(map(second_device.is_far, stored)), "the state of training stays on the device"
+
+
+if __name__ == "__main__":
+    with patch("csdi_nb.fitting.pick_device", torch.device):
+        for case in sys.argv[1:] or CASES:
+            (method, kind, settings), found = CASES[case], {"case": case}
+            try:
+                with TemporaryDirectory() as folder:
+                    model, found["waits"] = trained(data := dataset(kind), method, settings, folder)
+                    use(model, data)
+            except Exception:
+                found["error"] = traceback.format_exc()
+            print(json.dumps(found), flush=True)
