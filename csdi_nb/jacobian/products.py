@@ -64,7 +64,7 @@ def pullback(
 
     return output, pull
 
-# %% ../../nbs/jacobian/products.ipynb #7044254f
+# %% ../../nbs/jacobian/products.ipynb #d9b75395
 def check_samplewise(g: Decoder, content: Tensor, style: Tensor) -> None:
     "Raise unless `g` is a fixed function that treats each sample on its own."
     with torch.no_grad():
@@ -75,7 +75,8 @@ def check_samplewise(g: Decoder, content: Tensor, style: Tensor) -> None:
         if not output.requires_grad:
             raise ValueError("g's output is not differentiable: look for detach, no_grad or inference_mode.")
 
-        rounding = max(1e-4, 4 * torch.finfo(output.dtype).eps) * output.abs().max()
+        # By default CUDA convolves float32 with ten bits of mantissa, and not always in one order.
+        rounding = 4 * max(2**-10, torch.finfo(output.dtype).eps) * output.abs().max()
         if (g(content, style) - output).abs().max() > rounding:
             raise ValueError(
                 "g gave two outputs for the same codes, so it has no one Jacobian. "
