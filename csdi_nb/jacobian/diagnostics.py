@@ -15,7 +15,7 @@ from .estimators import column_terms
 from .penalty import check_codes, ratio
 from .products import Decoder, check_samplewise, jacobians
 
-# %% ../../nbs/jacobian/diagnostics.ipynb #586ef675
+# %% ../../nbs/jacobian/diagnostics.ipynb #fc35edf2
 class Diagnostics(NamedTuple):
     "Each field has one row for each sample."
 
@@ -45,7 +45,7 @@ def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) 
     """Read the explicit Jacobians of `g(content, style)` at each sample, in float64.
 
     Args:
-        g: Returns one row, of any shape, for each sample.
+        g: Returns one row, of any shape, for each sample. The codes are moved to a module's device.
         content: (N, ...).
         style: (N, ...).
         rtol: A singular value below this share of its Jacobian's largest counts as zero.
@@ -58,11 +58,14 @@ def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) 
         ValueError: If `g` couples its samples or is random.
     """
     check_codes(content, style)
+    home = content.device
+    if isinstance(g, torch.nn.Module):
+        content, style = (code.to(next(g.parameters(), code).device) for code in (content, style))
     check_samplewise(g, content[:8], style[:8])
     entries = g(content[:1], style[:1]).numel() * (content[0].numel() + style[0].numel())
     chunks = zip(*(code.split(max(1, 2**18 // entries)) for code in (content, style)), strict=True)
     parts = [_read(*jacobians(g, *codes), rtol) for codes in chunks]
-    return Diagnostics(*(torch.cat(field) for field in zip(*parts, strict=True)))
+    return Diagnostics(*(torch.cat(field).to(home) for field in zip(*parts, strict=True)))
 
 # %% ../../nbs/jacobian/diagnostics.ipynb #168679f0
 @torch.no_grad()
