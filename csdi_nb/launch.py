@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/launch.ipynb #84481181
+# %% ../nbs/launch.ipynb #f50025fa
 import argparse
 import json
 import os
@@ -13,19 +13,35 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .core.checks import choose, conform
+from .core.checks import choose, conform, extra
 from .data.images.folder import image_folder
 from .fitting import fit
 
-# %% ../nbs/launch.ipynb #f08d7c3d
-def _accelerate_settings(environment: Mapping[str, str]) -> dict[str, Any]:
+# %% ../nbs/launch.ipynb #b3146356
+def _launcher_words() -> list[str]:
+    "The command line of the `accelerate launch` that started this process, if one did."
+    if "ACCELERATE_MIXED_PRECISION" not in os.environ:
+        return []
+    words: list[str] = extra("psutil", "distributed").Process().parent().cmdline()
+    return words
+
+
+def _accelerate_settings(environment: Mapping[str, str], launcher: Sequence[str] = ()) -> dict[str, Any]:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument(
+        "--gradient_accumulation_steps",
+        "--gradient-accumulation-steps",
+        dest="parts",
+        type=int,
+        default=environment.get("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", 1),
+    )
     found: dict[str, Any] = {}
     if (
         choose("mixed_precision", environment.get("ACCELERATE_MIXED_PRECISION", "no"), ("no", "bf16"))
         == "bf16"
     ):
         found["precision"] = "bf16"
-    if (parts := int(environment.get("ACCELERATE_GRADIENT_ACCUMULATION_STEPS", 1))) > 1:
+    if (parts := parser.parse_known_args(launcher)[0].parts) > 1:
         found["accumulate"] = parts
     return found
 
@@ -43,7 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--settings", type=json.loads, default={}, help='as JSON, such as {"steps": 1000}')
     given = parser.parse_args(arguments)
     try:
-        settings = _accelerate_settings(os.environ) | conform("settings", given.settings, dict)
+        settings = _accelerate_settings(os.environ, _launcher_words()) | conform(
+            "settings", given.settings, dict
+        )
         fit(
             image_folder(given.path, given.size),
             given.method,

@@ -58,3 +58,17 @@ def test_the_entry_point_resumes_a_lone_run_as_accumulation_would(torchrun, tmp_
     torch.testing.assert_close(
         *(m.sample(2, "a") for m in (cs.load(tmp_path / "team"), alone)), atol=1e-3, rtol=0
     )
+
+
+def test_accelerates_accumulation_flag_reaches_the_run(tmp_path):
+    for domain in "ab":
+        write_images(
+            photos().observations(domain, slice(2)), [tmp_path / domain / f"{k}.png" for k in (0, 1)]
+        )
+    flags = shlex.split("--cpu --num_processes 1 --gradient_accumulation_steps 2 -m csdi_nb.launch")
+    ours = [tmp_path, tmp_path / ".run", "--size", "8", "--preset", "smoke"]
+    (elsewhere := tmp_path / ".elsewhere").mkdir()
+    subprocess.run(
+        [Path(sys.executable).with_name("accelerate"), "launch", *flags, *ours], cwd=elsewhere, check=True
+    )
+    assert cs.load(tmp_path / ".run").settings.accumulate == 2
