@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['CocoFunit']
 
-# %% ../../../nbs/methods/groups/coco_funit.ipynb #b024dfe5
+# %% ../../../nbs/methods/groups/coco_funit.ipynb #272cf686
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +18,7 @@ from .coders import Coder, SplitCoder
 from .settings import GroupSettings
 from .training import Batch, GroupMethod
 from ...nets.conditioned import Networks
-from ...train.phases import Term
+from ...train.phases import Term, float32
 
 # %% ../../../nbs/methods/groups/coco_funit.ipynb #879928da
 class _ContentConditioned(nn.Module):
@@ -51,7 +52,7 @@ class _Projection(nn.Module):
         logits: Tensor = (features * vector[:, 1:]).sum(1) + vector[:, 0]
         return logits
 
-# %% ../../../nbs/methods/groups/coco_funit.ipynb #2ce0461d
+# %% ../../../nbs/methods/groups/coco_funit.ipynb #dc2cdccc
 class CocoFunit(GroupMethod):
     "The method for observations of `shape` in a number of `groups`."
 
@@ -81,9 +82,14 @@ class CocoFunit(GroupMethod):
         ]
 
     def critic_loss(self, b: Batch) -> list[Term]:
-        g, r1_due = b.groups, b.step % 4 == 0
+        r1_due = b.step % 4 == 0
+        with float32(b.groups.x) if r1_due else nullcontext():
+            return self._critic_terms(b, r1_due)
+
+    def _critic_terms(self, b: Batch, r1_due: bool) -> list[Term]:
+        g = b.groups
         x = g.x.detach().requires_grad_(r1_due)
-        real, fake = self.critic.features(x), self.critic.features(b.kept["translated"])
+        real, fake = self.critic.features(x), self.critic.features(b.kept["translated"].to(x.dtype))
         on_real, on_fake = self.critic(real, real, g), self.critic(fake, real, g)
         terms = [Term("discriminator", (relu(1 - on_real) + relu(1 + on_fake)).mean())]
         if r1_due:

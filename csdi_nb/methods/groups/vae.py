@@ -34,17 +34,18 @@ class SetAdversary(nn.Module):
         )
         return (softplus(-sign * real) + softplus(sign * mixed)).mean()
 
-# %% ../../../nbs/methods/groups/vae.ipynb #07fdb6d8
+# %% ../../../nbs/methods/groups/vae.ipynb #9ed9baa3
 def _adaptive(coder: AdaptiveCoder, features: Tensor, b: Batch) -> Gaussian:
     "Update which dimensions are shared, from random pairs within groups, and return the rest as content."
     g = b.groups
-    if (paired := g.sizes[g.member] > 1).any():
-        steps = 1 + b.shuffle % (g.sizes[g.member] - 1).clamp(min=1)
-        within = torch.arange(len(g.x), device=g.x.device) - g.starts[g.member]
-        partners = g.starts[g.member] + (within + steps) % g.sizes[g.member]
-        mean, variance = features.detach().chunk(2, dim=1)
-        own = Gaussian(mean, variance.log())
-        coder.divergence.lerp_(own.kl(own.rows(partners))[paired].mean(0), max(1 / b.step, 0.02))
+    paired = (g.sizes[g.member] > 1)[:, None]
+    steps = 1 + b.shuffle % (g.sizes[g.member] - 1).clamp(min=1)
+    within = torch.arange(len(g.x), device=g.x.device) - g.starts[g.member]
+    partners = g.starts[g.member] + (within + steps) % g.sizes[g.member]
+    mean, variance = features.detach().float().chunk(2, dim=1)
+    own = Gaussian(mean, variance.log())
+    divergence = (own.kl(own.rows(partners)) * paired).sum(0) / paired.sum().clamp(min=1)
+    coder.divergence.lerp_(divergence, max(1 / b.step, 0.02) * paired.any())
     return coder.masked(features, shared=False)
 
 # %% ../../../nbs/methods/groups/vae.ipynb #903982cb
