@@ -76,12 +76,12 @@ def conform_all(kind: str, values: Mapping[str, object], annotations: Mapping[st
         choose(kind, name, annotations): conform(name, v, annotations[name]) for name, v in values.items()
     }
 
-# %% ../../nbs/core/checks.ipynb #fac3edd5
+# %% ../../nbs/core/checks.ipynb #aa54ec68
 def extra(module: str, name: str) -> Any:
     "Import `module`, which comes with the extra called `name`."
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'This needs {module}. Run: pip install "csdi_nb[{name}]"', name=module
+            f'This needs {module}. In the project\'s folder, run: pip install ".[{name}]"', name=module
         ) from error
