@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rows', 'ClassTruth', 'BlockTruth', 'GroupTruth', 'digest', 'Data', 'stored_space']
 
-# %% ../../nbs/data/domains.ipynb #d56a3f6a
+# %% ../../nbs/data/domains.ipynb #46d76bb8
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,7 @@ import torch
 from torch import Tensor
 
 from ..core.checks import choose
+from ..core.host import host_rng
 from ..core.spaces import Space, kind_of
 from .groups import Groups
 from .images.pixels import Pixels, as_float, check_images, warn_of_range
@@ -59,7 +60,7 @@ class GroupTruth:
     ]  # observations of some new groups; group g is translated to target g % len(targets)
     translated: Tensor  # every row's true counterpart there, in the data's own units
 
-# %% ../../nbs/data/domains.ipynb #430cd6df
+# %% ../../nbs/data/domains.ipynb #d23983ed
 Rows = slice | Sequence[int] | Tensor
 
 
@@ -173,11 +174,12 @@ class Data:
 
     def draw(self, domains: Tensor, rng: torch.Generator) -> Tensor:
         "One random observation for each entry of `domains`, which are positions in `self.domains`."
+        rng = host_rng(rng)
         batch, domains = torch.empty(len(domains), *self.shape), domains.cpu()
         for position, x in enumerate(self._tensors.values()):
             slots = domains == position
-            rows = torch.randint(len(x), (int(slots.sum()),), generator=rng, device=rng.device)
-            batch[slots] = as_float(x[rows.cpu()])
+            rows = torch.randint(len(x), (int(slots.sum()),), generator=rng)
+            batch[slots] = as_float(x[rows])
         return batch
 
     def schema(self) -> dict[str, Any]:

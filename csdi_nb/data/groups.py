@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['group_mean', 'Groups']
 
-# %% ../../nbs/data/groups.ipynb #0b3b633f
+# %% ../../nbs/data/groups.ipynb #f4323b93
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
+from ..core.host import host_rng, send
 from .images.pixels import as_float
 
 # %% ../../nbs/data/groups.ipynb #e7789344
@@ -18,13 +19,14 @@ def group_mean(values: Tensor, member: Tensor, sizes: Tensor) -> Tensor:
     "The mean of the rows of `values` in each group. Row i belongs to group `member[i]`."
     return values.new_zeros(len(sizes), values.shape[1]).index_add(0, member, values) / sizes[:, None]
 
-# %% ../../nbs/data/groups.ipynb #d1bc9f64
+# %% ../../nbs/data/groups.ipynb #766e36ce
 class Groups:
     "The rows `x`, group after group, with the `sizes` of the groups."
 
     def __init__(self, x: Tensor, sizes: Tensor) -> None:
         self.x, self.sizes = x, sizes
-        self.starts, self.member = sizes.cumsum(0) - sizes, torch.repeat_interleave(sizes)
+        self.starts = sizes.cumsum(0) - sizes
+        self.member = torch.repeat_interleave(sizes, output_size=len(x))
 
     @classmethod
     def of(cls, parts: Sequence[Tensor]) -> "Groups":
@@ -39,7 +41,7 @@ class Groups:
         "A batch of floats, on the device of `rng`."
 
         def uniform(*shape: int) -> Tensor:
-            return torch.rand(shape, generator=rng, device=rng.device, dtype=torch.float64).cpu()
+            return torch.rand(shape, generator=host_rng(rng), dtype=torch.float64)
 
         which, thin, share, turn = uniform(4, groups)
         chosen = (which * len(self.sizes)).long()
@@ -55,6 +57,5 @@ class Groups:
         )
         low, high = run * n // k, (run + 1) * n // k
         within = (low + (uniform(len(member)) * (high - low)).long() + (turn[member] * n).long()) % n
-        return Groups(
-            as_float(self.x[self.starts[chosen][member] + within].to(rng.device)), taken.to(rng.device)
-        )
+        x = self.x[self.starts[chosen][member] + within]
+        return Groups(as_float(send(x, rng.device)), send(taken, rng.device))

@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['MOST_DOMAINS', 'r1', 'check_domains', 'take_turns']
 
-# %% ../../nbs/methods/adversarial.ipynb #9b601a86
+# %% ../../nbs/methods/adversarial.ipynb #31a1d2a3
 import torch
 from torch import Tensor
+
+from ..core.host import host_rng
 
 # %% ../../nbs/methods/adversarial.ipynb #4e863b17
 def r1(outputs: Tensor, images: Tensor) -> Tensor:
@@ -15,7 +17,7 @@ def r1(outputs: Tensor, images: Tensor) -> Tensor:
     (slope,) = torch.autograd.grad(outputs.sum(), images, create_graph=True)
     return slope.square().sum() / len(images)
 
-# %% ../../nbs/methods/adversarial.ipynb #2f36def3
+# %% ../../nbs/methods/adversarial.ipynb #b85abe07
 MOST_DOMAINS = 1000
 
 
@@ -31,6 +33,5 @@ def check_domains(domains: int) -> None:
 
 
 def take_turns(domains: int, n: int, rng: torch.Generator) -> Tensor:
-    "Domains for `n` samples, in turn from a random start, so that any part of a batch is balanced."
-    first = torch.randint(domains, (), generator=rng, device=rng.device)
-    return (first + torch.arange(n, device=rng.device)) % domains
+    "Domains for `n` samples, on the host, in turn from a random start: any part of a batch is balanced."
+    return (torch.randint(domains, (), generator=host_rng(rng)) + torch.arange(n)) % domains

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MissingCapability', 'seeded', 'Model']
 
-# %% ../../nbs/model/base.ipynb #d125a258
+# %% ../../nbs/model/base.ipynb #a35886b3
 import math
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,7 @@ from ..methods.gan.settings import Divergence
 from ..methods.latents import Pair
 from ..methods.registry import build, spec_of
 from ..train.checkpoint import FILE_NAME, Checkpoint, write_checkpoint
+from ..train.devices import working_batch
 from ..train.lock import locked
 
 # %% ../../nbs/model/base.ipynb #2dfcf121
@@ -186,7 +187,7 @@ class _Operations(_Generating):
         "How real observations are read, for a score's protocol."
         return "one pass"
 
-# %% ../../nbs/model/base.ipynb #5d129820
+# %% ../../nbs/model/base.ipynb #ebdb008e
 class Model(_Operations):
     """A trained model. Get one from `fit` or `load`.
 
@@ -220,7 +221,7 @@ class Model(_Operations):
         self.shape: tuple[int, ...] = tuple(checkpoint.data["shape"])
         self.space = stored_space(checkpoint.data)
         self.weights: str | Path | None = None
-        self._batch_size = min(4096, max(1, 3 * 2**16 // math.prod(self.shape)))
+        self._batch_size = working_batch(math.prod(self.shape), device)
 
     def __repr__(self) -> str:
         run = f"{self.method}, preset {self.preset}, seed {self.seed}, {self.step:,} steps"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Encoder', 'with_encoder']
 
-# %% ../../nbs/model/encoding.ipynb #02022596
+# %% ../../nbs/model/encoding.ipynb #8ec0877f
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..core.host import send
 from ..data.domains import Data
 from ..methods.adversarial import take_turns
 from ..methods.gan.training import ContentStyleGenerator
@@ -40,7 +41,7 @@ class Encoder(nn.Module):
     def forward(self, x: Tensor, domains: Tensor) -> Pair:
         return self.codes(self.net(x, domains), domains)
 
-# %% ../../nbs/model/encoding.ipynb #5bbc38e2
+# %% ../../nbs/model/encoding.ipynb #b0c0fa3e
 _BATCH, _RATE = 32, 2e-3
 
 
@@ -70,8 +71,8 @@ class _Fitting:
         counts = domains.bincount().tolist()
         drawn = (self.generator.latents.sample(n, domain, rng, False) for domain, n in enumerate(counts) if n)
         return (
-            domains,
-            data.draw(domains, rng).to(rng.device),
+            send(domains, rng.device),
+            send(data.draw(domains, rng), rng.device),
             Pair(*map(torch.cat, zip(*drawn, strict=True))),
         )
 

@@ -5,33 +5,32 @@
 # %% auto #0
 __all__ = ['augment', 'Ada']
 
-# %% ../../nbs/nets/ada.ipynb #91abba11
+# %% ../../nbs/nets/ada.ipynb #bfa93447
 import math
 from functools import cache
 
 import torch
 from torch import Tensor, nn
 
+from ..core.host import host_rng, send
 from .resampling import warp
 
-# %% ../../nbs/nets/ada.ipynb #7c24e4db
+# %% ../../nbs/nets/ada.ipynb #84305581
 class _Dice:
     "Parameters for `n` images, each of which is 0 unless its transformation is chosen."
 
     def __init__(self, n: int, p: float, rng: torch.Generator) -> None:
-        self.n, self.p, self.rng = n, p, rng
+        self.n, self.p, self.rng = n, p, host_rng(rng)
 
     def _uniform(self, size: int) -> Tensor:
-        return torch.rand(self.n, size, generator=self.rng, device=self.rng.device)
+        return torch.rand(self.n, size, generator=self.rng)
 
     def uniform(self, size: int = 1, p: float | None = None) -> Tensor:
         "From -1 to 1."
         return (2 * self._uniform(size) - 1) * (self._uniform(1) < (self.p if p is None else p))
 
     def normal(self, size: int = 1) -> Tensor:
-        return torch.randn(self.n, size, generator=self.rng, device=self.rng.device) * (
-            self._uniform(1) < self.p
-        )
+        return torch.randn(self.n, size, generator=self.rng) * (self._uniform(1) < self.p)
 
 
 def _places(dice: _Dice, side: int) -> Tensor:
@@ -48,7 +47,7 @@ def _places(dice: _Dice, side: int) -> Tensor:
 
 
 def _recolour(images: Tensor, dice: _Dice) -> Tensor:
-    channels, eye = images.shape[1], torch.eye(images.shape[1], device=images.device)
+    channels, eye = images.shape[1], torch.eye(images.shape[1])
     brightness, contrast = 0.2 * dice.normal()[..., None], 2 ** (0.5 * dice.normal()[..., None])
     flip = 1 - 2 * (dice.uniform()[..., None] > 0)
     hue, saturation = math.pi * dice.uniform()[..., None], 2 ** dice.normal()[..., None]
@@ -56,10 +55,11 @@ def _recolour(images: Tensor, dice: _Dice) -> Tensor:
     chroma = eye - luma
     if channels == 3:
         chroma = hue.cos() * chroma + hue.sin() * (eye.roll(1, 0) - eye.roll(-1, 0)) / math.sqrt(3)
-    matrices = (contrast * (flip * luma + saturation * chroma)).to(images)
+    matrices = (contrast * (flip * luma + saturation * chroma)).to(images.dtype)
+    matrices, brightness = (send(x, images.device) for x in (matrices, brightness))
     return (matrices @ (images.flatten(2) + brightness)).view(images.shape)
 
-# %% ../../nbs/nets/ada.ipynb #1a9a077c
+# %% ../../nbs/nets/ada.ipynb #57f27b30
 @cache
 def _doubling(side: int) -> Tensor:
     "U, of shape (2 side, side), with UᵀU = 2 I."
@@ -78,10 +78,13 @@ def augment(images: Tensor, p: float, rng: torch.Generator) -> Tensor:
         return images
     side, dice = images.shape[-1], _Dice(len(images), p, rng)
     with torch.autocast(images.device.type, enabled=False):
-        places, u = _places(dice, side), _doubling(side).to(images)
-        moved = (places != torch.eye(2, 3, device=places.device)).flatten(1).any(1).nonzero()[:, 0]
+        places = _places(dice, side)
+        moved = (places != torch.eye(2, 3)).flatten(1).any(1).nonzero()[:, 0]
         if len(moved):
-            images = images.index_copy(0, moved, u.T @ warp(u @ images[moved] @ u.T, places[moved]) @ u / 4)
+            u, places, moved = (
+                send(x, images.device) for x in (_doubling(side).to(images.dtype), places[moved], moved)
+            )
+            images = images.index_copy(0, moved, u.T @ warp(u @ images[moved] @ u.T, places) @ u / 4)
         return _recolour(images, dice)
 
 # %% ../../nbs/nets/ada.ipynb #818a9379

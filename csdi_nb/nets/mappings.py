@@ -21,11 +21,13 @@ def mlp(*sizes: int, smooth: bool = False) -> nn.Sequential:
         layers += [linear, nn.SiLU() if smooth else nn.LeakyReLU(0.2)]
     return nn.Sequential(*layers[:-1])
 
-# %% ../../nbs/nets/mappings.ipynb #9a3088e8
+# %% ../../nbs/nets/mappings.ipynb #e0c361df
 class PerDomain(nn.ModuleList):
     "One network for each domain."
 
     def forward(self, x: Tensor, domains: Tensor) -> Tensor:
+        if not x.is_cpu and len(self) <= 16:  # spare work costs a GPU less than waiting for the counts
+            return torch.stack([net(x) for net in self], 1).take_along_dim(domains[:, None, None], 1)[:, 0]
         order = domains.argsort(stable=True)
         blocks = x.index_select(0, order).split(domains.bincount(minlength=len(self)).tolist())
         outputs = [net(block) for net, block in zip(self, blocks, strict=True) if len(block)]

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['low_pass', 'warp']
 
-# %% ../../nbs/nets/resampling.ipynb #5cd4ebb2
+# %% ../../nbs/nets/resampling.ipynb #a6bcb537
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -43,12 +43,18 @@ class _Linear(torch.autograd.Function):
         x = args[0].movedim(in_dims[0], 0)  # for a map that treats all images alike, one larger batch
         return _Linear.apply(x.flatten(0, 1), *args[1:]).unflatten(0, x.shape[:2]), 0
 
-# %% ../../nbs/nets/resampling.ipynb #15b5b64c
+# %% ../../nbs/nets/resampling.ipynb #4e836e4d
 _TAPS = [[a * b / 64 for a in (1, 3, 3, 1)] for b in (1, 3, 3, 1)]
 
 
+@cache
+@torch.inference_mode(False)  # or training could not use what a first call had left here
+def _taps(dtype: torch.dtype, device: torch.device) -> Tensor:
+    return torch.tensor(_TAPS, dtype=dtype, device=device)
+
+
 def _filter(images: Tensor, padding: int) -> Tensor:
-    taps = torch.tensor(_TAPS, dtype=images.dtype, device=images.device).expand(images.shape[1], 1, 4, 4)
+    taps = _taps(images.dtype, images.device).expand(images.shape[1], 1, 4, 4)
     return conv2d(images, taps, padding=padding, groups=len(taps))
 
 

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Run', 'train']
 
-# %% ../../nbs/train/loop.ipynb #a46334c8
+# %% ../../nbs/train/loop.ipynb #02ab6b48
 import math
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -23,14 +23,14 @@ from tqdm import tqdm
 from ..core.files import replacing
 from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
-from .devices import describe_device, peak_memory_gb
+from .devices import describe_device, peak_memory_gb, tuned_convolutions
 from .phases import Method, Phase, TrainSettings, step_rng
 from .processes import ProcessGroup
 
-# %% ../../nbs/train/loop.ipynb #990b87d1
+# %% ../../nbs/train/loop.ipynb #b44afa44
 def _run_phase(
-    phase: Phase, parts: Sequence[Any], step: int, processes: ProcessGroup, mixed: torch.autocast
-) -> dict[str, float]:
+    phase: Phase, parts: Sequence[Any], processes: ProcessGroup, mixed: torch.autocast
+) -> dict[str, Tensor]:
     parameters = phase.parameters or [p for group in phase.optimiser.param_groups for p in group["params"]]
     phase.optimiser.zero_grad()
     found = []
@@ -38,35 +38,44 @@ def _run_phase(
         with mixed:
             terms = phase.loss(part)
         found.append(torch.stack([term.value.detach().float() for term in terms]))
-        torch.stack([term.weight / len(parts) * term.value for term in terms]).sum().backward(
-            inputs=parameters
-        )
-    means = processes.average(torch.stack(found).mean(0))
-    values = dict(zip((term.name for term in terms), means.tolist(), strict=True))
+        total = torch.stack([term.weight / len(parts) * term.value for term in terms]).sum()
+        total.backward(inputs=parameters)
+    processes.average_gradients(parameters)
+    phase.optimiser.step()
+    return dict(zip((term.name for term in terms), torch.stack(found).mean(0), strict=True))
+
+
+def _read(terms: Mapping[str, Tensor], step: int, processes: ProcessGroup) -> dict[str, float]:
+    values = dict(zip(terms, processes.average(torch.stack([*terms.values()])).tolist(), strict=True))
     for name, value in values.items():
         if not math.isfinite(value):
             raise FloatingPointError(f"The loss term {name!r} is {value} at step {step}.")
-    processes.average_gradients(parameters)
-    phase.optimiser.step()
-    if phase.after:
-        phase.after(step, values)
     return values
 
-# %% ../../nbs/train/loop.ipynb #5b6c7d66
+# %% ../../nbs/train/loop.ipynb #3496df25
 @torch.no_grad()
 def _average(averaged: Sequence[Tensor], live: Sequence[Tensor], half_life: float, step: int) -> None:
     kept = 0.5 ** (1 / min(half_life, step / 20)) if half_life else 0.0
-    for mean, value in zip(averaged, live, strict=True):
-        if kept and mean.is_floating_point():
-            mean.lerp_(value, 1 - kept)
-        else:
-            mean.copy_(value)
+    for blended in (True, False):
+        chosen = [k for k, mean in enumerate(averaged) if blended == bool(kept and mean.is_floating_point())]
+        means, values = [averaged[k] for k in chosen], [live[k] for k in chosen]
+        if chosen and blended:
+            torch._foreach_lerp_(means, values, 1 - kept)
+        elif chosen:
+            torch._foreach_copy_(means, values)
+
+
+def _on_host(state: Any) -> Any:
+    "A model keeps its checkpoint, which must not hold the critic and the optimisers on a GPU."
+    if isinstance(state, dict):
+        return {key: _on_host(value) for key, value in state.items()}
+    return state.cpu() if isinstance(state, Tensor) else state
 
 
 def _tensors(module: nn.Module) -> list[Tensor]:
     return [*module.parameters(), *module.buffers()]
 
-# %% ../../nbs/train/loop.ipynb #4c2b62bd
+# %% ../../nbs/train/loop.ipynb #415c55f2
 class Run:
     "The live counterpart of a `Checkpoint`."
 
@@ -90,10 +99,13 @@ class Run:
         rngs = (step_rng(self.start.seed, step, self.device, number) for number in numbers)
         with self.mixed:
             parts = [self.method.batch(data, step, rng, self.processes.size * self.own_parts) for rng in rngs]
-        values: dict[str, float] = {}
-        for phase in self.phases:
-            if step % phase.interval == 0:
-                values |= _run_phase(phase, parts, step, self.processes, self.mixed)
+        due, terms = [phase for phase in self.phases if step % phase.interval == 0], dict[str, Tensor]()
+        for phase in due:
+            terms |= _run_phase(phase, parts, self.processes, self.mixed)
+        values = _read(terms, step, self.processes) if terms else {}
+        for phase in due:
+            if phase.after:
+                phase.after(step, values)
         self.processes.average_statistics(self.method.networks)
         _average(*self.pairs, half_life, step)
         for name in values.keys() - self.history.keys():
@@ -103,8 +115,8 @@ class Run:
         return values
 
     def checkpoint(self, step: int) -> Checkpoint:
-        weights = self.method.networks.state_dict()
-        optimisers = {phase.name: phase.optimiser.state_dict() for phase in self.phases}
+        weights = _on_host(self.method.networks.state_dict())
+        optimisers = {phase.name: _on_host(phase.optimiser.state_dict()) for phase in self.phases}
         # A finite loss can have a non-finite gradient, which only the next step's loss would reveal.
         moments = {
             name: [t for s in o["state"].values() for t in s.values()] for name, o in optimisers.items()
@@ -123,7 +135,7 @@ class Run:
             hardware=list(dict.fromkeys([*self.start.hardware, hardware])),
             encoder={},  # it belonged to the earlier weights
             weights=weights,
-            averaged=self.averaged.state_dict(),
+            averaged=_on_host(self.averaged.state_dict()),
             optimisers=optimisers,
             history={name: torch.tensor(values) for name, values in sorted(self.history.items())},
         )
@@ -138,7 +150,7 @@ class Run:
         with replacing(path) as partial:
             save_image(images, partial, nrow=grid.shape[1])
 
-# %% ../../nbs/train/loop.ipynb #48e3922f
+# %% ../../nbs/train/loop.ipynb #06859d24
 def train(
     method: Method,
     data: Data,
@@ -154,7 +166,7 @@ def train(
     steps, kept = range(start.step + 1, settings.steps + 1), start.step
     bar = tqdm(
         steps,
-        "training",
+        f"training on {device}",
         settings.steps,
         initial=start.step,
         mininterval=2,
@@ -163,7 +175,8 @@ def train(
     )
     try:
         for step in bar:
-            shown |= run.advance(data, step, settings.average_half_life)
+            with tuned_convolutions(settings.fixed_shapes):
+                shown |= run.advance(data, step, settings.average_half_life)
             bar.set_postfix_str(
                 " ".join(f"{name[:4]} {value:.2g}" for name, value in shown.items()), refresh=False
             )

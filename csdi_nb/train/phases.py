@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TrainSettings', 'Term', 'Phase', 'float32', 'Method', 'step_rng']
 
-# %% ../../nbs/train/phases.ipynb #4ee21733
+# %% ../../nbs/train/phases.ipynb #7590728f
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Protocol, Self, get_type_hints
@@ -15,9 +15,10 @@ import torch
 from torch import Tensor, nn
 
 from ..core.checks import Count, Weight, conform_all
+from ..core.host import paired_rng
 from ..data.domains import Data
 
-# %% ../../nbs/train/phases.ipynb #52bfe81c
+# %% ../../nbs/train/phases.ipynb #a3e47109
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings:
     "What the loop needs to know."
@@ -29,6 +30,7 @@ class TrainSettings:
     accumulate: Count = 1  # parts in which each process takes its share of a batch, to save memory
     precision: Literal["float32", "bf16"] = "float32"  # penalties are always in float32
 
+    fixed_shapes: ClassVar[bool] = True  # of batches, so that it pays cuDNN to try its algorithms
     # Settings that leave the steps already taken as they were, and so may change on resuming.
     adjustable: ClassVar[tuple[str, ...]] = ("steps", "checkpoint_every", "accumulate", "precision")
 
@@ -95,8 +97,8 @@ class Method(Protocol):
     def preview(self, product: Any) -> Tensor | None:
         "Samples from fixed codes, of shape (rows, columns, C, H, W); None if they are not images."
 
-# %% ../../nbs/train/phases.ipynb #0df95f42
+# %% ../../nbs/train/phases.ipynb #858710df
 def step_rng(seed: int, step: int, device: torch.device | str = "cpu", part: int = 0) -> torch.Generator:
     "The generator for one part of one step of one run."
     state = np.random.SeedSequence(seed, spawn_key=(step,)).generate_state(part + 1, np.uint64)[part]
-    return torch.Generator(device).manual_seed(int(state))
+    return paired_rng(int(state), device)

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-# %% ../../../nbs/methods/aligner/styles.ipynb #6a899483
+# %% ../../../nbs/methods/aligner/styles.ipynb #dbd3d83f
 class Styles(nn.Module):
     "An affine style for each domain. Rows are (N, F), and coordinates and contents (N, K)."
 
@@ -51,7 +51,8 @@ class Styles(nn.Module):
 
     def content(self, z: Tensor, domain: int) -> Tensor:
         shift, slopes = self.inside[domain, 0], self.inside[domain, 1:] / self.variances.sum().sqrt()
-        solved: Tensor = torch.linalg.solve(slopes + torch.eye(len(shift)).to(z), z - shift, left=False)
+        eye = torch.eye(len(shift), device=z.device)
+        solved: Tensor = torch.linalg.solve_ex(slopes + eye, z - shift, left=False)[0]
         return solved
 
     def change(self, content: Tensor, source: int, target: int) -> Tensor:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Aligner']
 
-# %% ../../../nbs/methods/aligner/training.ipynb #6c08108e
+# %% ../../../nbs/methods/aligner/training.ipynb #1da5cff6
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -13,6 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...core.host import host_rng, send
 from ...data.domains import Data
 from .settings import AlignerSettings
 from .start import along_content, others, prepare, some_rows
@@ -21,13 +22,13 @@ from .twins import fit_twins
 from ...metrics.coupling import matching
 from ...train.phases import Phase, Term, float32
 
-# %% ../../../nbs/methods/aligner/training.ipynb #28ebd6c7
+# %% ../../../nbs/methods/aligner/training.ipynb #159cfdc2
 class _Pairs:
     "The weighted pairs of one domain's rows with the others', for a regression on their midpoints."
 
     def __init__(self, styles: Styles, contents: Sequence[Tensor], domain: int, s: AlignerSettings) -> None:
-        self.own, self.rest = others(contents, domain, 2 * max(map(len, contents)))
-        joined = torch.cat([*contents])
+        joined, places = torch.cat([*contents]), others(contents, domain, 2 * max(map(len, contents)))
+        self.own, self.rest = (send(rows, joined.device) for rows in places)
         a, b = joined[self.own], joined[self.rest]
         plan = matching(a, b, 0.1 * styles.variances.sum(), s.blur, s.balance)
         a, b = styles.terms(a), styles.terms(b)
@@ -39,7 +40,7 @@ class _Pairs:
         "The weighted sum of midpoints times the differences of partners' `values`."
         return self.sums[0].T @ values[self.own] - self.sums[1].T @ values[self.rest]
 
-# %% ../../../nbs/methods/aligner/training.ipynb #1c0d8f61
+# %% ../../../nbs/methods/aligner/training.ipynb #fc8dc1ed
 def _shrinkage(styles: Styles, data: Data, s: AlignerSettings) -> Tensor:
     "For the shift and each slope (1 + K,)."
     slope = s.stiffness * (0.06 + 20 * len(data.sizes) / sum(data.sizes.values()))
@@ -61,7 +62,7 @@ def _better(styles: Styles, data: Data, rows: Iterable[Tensor], s: AlignerSettin
         pairs, moved = _Pairs(styles, contents, domain, s), style.clone()
         moved[0] -= styles.start[domain]
         pull = share * pairs.moment(joined).T - penalty * moved.T
-        style += torch.linalg.solve(pairs.gram + penalty.diag_embed(), pull[..., None])[..., 0].T
+        style += torch.linalg.solve_ex(pairs.gram + penalty.diag_embed(), pull[..., None])[0][..., 0].T
     return better
 
 
@@ -80,7 +81,7 @@ def _fit_outside(styles: Styles, data: Data, s: AlignerSettings) -> None:
             pull = (1 - 1 / len(rows)) * pairs.moment(left) - penalty[:, None] * style
             style += torch.linalg.solve(pairs.gram + penalty.diag(), pull) / max(1, count - 1)
 
-# %% ../../../nbs/methods/aligner/training.ipynb #630f71e6
+# %% ../../../nbs/methods/aligner/training.ipynb #61cd134b
 class Aligner:
     "The aligner in training."
 
@@ -94,12 +95,12 @@ class Aligner:
         return [Phase("styles", torch.optim.SGD(self.product.parameters(), lr=1), self._loss)]
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> tuple[int, Tensor]:
-        seed = int(torch.randint(2**31, (), generator=rng, device=rng.device))
+        seed = int(torch.randint(2**31, (), generator=host_rng(rng)))
         rows = some_rows(data, max(1, _rows_each(data, self.settings) // parts), np.random.default_rng(seed))
         with float32(self.product.inside):
             if not self.product.unit:
                 prepare(self.product, data, orthogonal=self.settings.orth_weight > 0)
-            return step, _better(self.product, data, rows, self.settings)
+            return step, _better(self.product, data, (send(x, rng.device) for x in rows), self.settings)
 
     def _loss(self, batch: tuple[int, Tensor]) -> list[Term]:
         step, better = batch  # a gradient step of size 1 on this term lands on `better`

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ContentStyleGenerator', 'mapping_terms', 'orthogonality_term', 'ContentStyleGan']
 
-# %% ../../../nbs/methods/gan/training.ipynb #7bee8766
+# %% ../../../nbs/methods/gan/training.ipynb #b1df3e60
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from ...core.host import send
 from ...core.spaces import check_square, kind_of
 from ...data.domains import Data
 from ...jacobian.penalty import orthogonality
@@ -102,7 +103,7 @@ class _Batch:
     real: Tensor
     fake: Tensor
 
-# %% ../../../nbs/methods/gan/training.ipynb #b51ca0c1
+# %% ../../../nbs/methods/gan/training.ipynb #afa150e9
 class ContentStyleGan:
     "CSDI-GAN for observations of `shape` in a number of `domains`."
 
@@ -137,14 +138,15 @@ class ContentStyleGan:
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> _Batch:
         s = self.settings
-        domains = take_turns(self.domains, s.batch_size // parts, rng)
+        turns = take_turns(self.domains, s.batch_size // parts, rng)
+        domains = send(turns, rng.device)
         noise = self.product.latents.noise(domains, rng, coupled=True)
         codes = self.product.latents.codes(noise, domains)
         decoder = partial(self.product.decoder, flat=True) if step <= s.warmup_steps else self.product.decoder
         fading = 0.5 ** (step / (2 * s.warmup_steps)) if s.warmup_steps else 0
         real, fake = (
             instance_noise(jitter_colours(x, s.colour_jitter, rng), fading, rng)
-            for x in (data.draw(domains, rng).to(rng.device), decoder(*codes))
+            for x in (send(data.draw(turns, rng), rng.device), decoder(*codes))
         )
         return _Batch(step, rng, domains, noise, codes, decoder, real, fake)
 

@@ -14,7 +14,7 @@ from ...core.checks import Count, Range, Weight, choose
 from ...core.spaces import kind_of
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/groups/settings.ipynb #29e26ecb
+# %% ../../../nbs/methods/groups/settings.ipynb #ccea53ac
 @dataclass(frozen=True, kw_only=True)
 class GroupSettings(TrainSettings):
     "The settings of the group methods. `batch_size` counts groups."
@@ -37,6 +37,8 @@ class GroupSettings(TrainSettings):
 
     context: bool  # whether the content encoder is told the style
     adversary_weight: Weight  # of the set adversary, or of coco_funit's discriminator; 0 leaves it out
+
+    fixed_shapes = False  # groups differ in size
 
 # %% ../../../nbs/methods/groups/settings.ipynb #9d701150
 _TABLE = GroupSettings(

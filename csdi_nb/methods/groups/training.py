@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Batch', 'GroupMethod']
 
-# %% ../../../nbs/methods/groups/training.ipynb #80cba8be
+# %% ../../../nbs/methods/groups/training.ipynb #f4ad3782
 from dataclasses import dataclass, field
 
 import torch

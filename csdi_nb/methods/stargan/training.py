@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Translator', 'StarGan']
 
-# %% ../../../nbs/methods/stargan/training.ipynb #55adb457
+# %% ../../../nbs/methods/stargan/training.ipynb #1a5d9e76
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn.functional import l1_loss, softplus
 
 from ...core.folders import as_path
+from ...core.host import host_rng, new_seed, send
 from ...data.domains import Data
 from ..adversarial import check_domains, r1, take_turns
 from .settings import StarGanSettings
@@ -73,7 +74,7 @@ class _Batch:
     references: list[Tensor]
     pair: list[Tensor]
 
-# %% ../../../nbs/methods/stargan/training.ipynb #72c38ad1
+# %% ../../../nbs/methods/stargan/training.ipynb #c4817e95
 class StarGan:
     "StarGAN v2 for images of `shape` in a number of `domains`."
 
@@ -114,15 +115,13 @@ class StarGan:
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> _Batch:
         sources = take_turns(self.domains, self.settings.batch_size // parts, rng)
-        targets = torch.randint(self.domains, sources.shape, generator=rng, device=rng.device)
-        real, *references = (
-            data.draw(domains, rng).to(rng.device) for domains in (sources, targets, targets)
-        )
-        pair = []
+        targets = torch.randint(self.domains, sources.shape, generator=host_rng(rng))
+        real, *references = (send(data.draw(d, rng), rng.device) for d in (sources, targets, targets))
+        sources, targets, pair = send(sources, rng.device), send(targets, rng.device), []
         if self.settings.pair_weight:
             teacher, seed = (
                 self._taught(data, rng.device),
-                int(torch.randint(2**62, (), generator=rng, device=rng.device)),
+                new_seed(rng),
             )
             pair = [teacher.draw(domains, seed) for domains in (sources, targets)]
         return _Batch(step, rng, sources, targets, real, references, pair)

@@ -74,7 +74,7 @@ class ConditionalStyleGan(StyleGan):
             lambda: self.product.code(domains, rng), self.synthesis.slots, self.settings.mixing, rng
         ), []
 
-# %% ../../../nbs/methods/stylegan/conditional.ipynb #786dec5f
+# %% ../../../nbs/methods/stylegan/conditional.ipynb #58537d97
 class TransitionalGan(ConditionalStyleGan):
     "Transitional-cGAN."
 
@@ -82,7 +82,7 @@ class TransitionalGan(ConditionalStyleGan):
 
     def adversarial(self, logits: Tensor) -> Tensor:
         plain, conditional = softplus(-logits).mean(0)
-        loss: Tensor = plain + self.product.transition.item() * conditional
+        loss: Tensor = plain + self.product.transition.clone() * conditional
         return loss
 
     def phases(self) -> list[Phase]:

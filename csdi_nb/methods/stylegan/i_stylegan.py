@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['MaskedFlow', 'MaskedDecoder', 'IStyleGan']
 
-# %% ../../../nbs/methods/stylegan/i_stylegan.ipynb #fb5ac4d9
+# %% ../../../nbs/methods/stylegan/i_stylegan.ipynb #78fdab1c
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import selu, softplus
 
+from ...core.host import send
 from ..adversarial import check_domains
 from ..gan.training import ContentStyleGenerator
 from ..latents import Pair
@@ -21,7 +22,7 @@ from ...nets.equalised import Dense, mapping
 from ...nets.synthesis import Synthesis
 from ...train.phases import Term
 
-# %% ../../../nbs/methods/stylegan/i_stylegan.ipynb #248740d7
+# %% ../../../nbs/methods/stylegan/i_stylegan.ipynb #33cee625
 class MaskedFlow(nn.Module):
     "I-StyleGAN's latents. Content is the whole noise, and style is its first entries after the flow."
 
@@ -49,7 +50,7 @@ class MaskedFlow(nn.Module):
         return z
 
     def draw(self, domains: Tensor, rng: torch.Generator) -> Pair:
-        noise = torch.randn(len(domains), self.size, generator=rng, device=rng.device).to(self.mask.device)
+        noise = send(torch.randn(len(domains), self.size, generator=rng, device=rng.device), self.mask.device)
         z = noise[:, : len(self.mask)]
         return Pair(noise, z + self.mask * self.on * self.flow(z, domains))
 

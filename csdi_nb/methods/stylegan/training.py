@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fakes', 'path_lengths', 'mixed', 'Batch', 'StyleGan', 'ContentStyleStyleGan']
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #f4f0f16a
+# %% ../../../nbs/methods/stylegan/training.ipynb #9fe47820
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from ...core.host import host_rng, new_seed, paired_rng, send
 from ...data.domains import Data
 from ..adversarial import check_domains, r1, take_turns
 from ..gan.training import ContentStyleGenerator, mapping_terms, orthogonality_term
@@ -34,9 +35,9 @@ def path_lengths(images: Tensor, codes: Sequence[Tensor], rng: torch.Generator) 
     slopes = torch.autograd.grad(images, codes, y, create_graph=True)
     return torch.stack(slopes).square().sum(2).mean(0).sqrt()
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #c5be9dea
+# %% ../../../nbs/methods/stylegan/training.ipynb #10f07407
 def mixed(draw: Callable[[], Tensor], slots: int, chance: float, rng: torch.Generator) -> list[Tensor]:
-    first, (luck, place) = draw(), torch.rand(2, generator=rng, device=rng.device).tolist()
+    first, (luck, place) = draw(), torch.rand(2, generator=host_rng(rng)).tolist()
     cut = 1 + int(place * (slots - 1))
     return [first] * cut + [draw() if luck < chance else first] * (slots - cut)
 
@@ -57,7 +58,7 @@ def _lazy_adam(network: nn.Module, s: StyleGanSettings, every: int) -> torch.opt
     c = every / (every + 1)
     return torch.optim.Adam(network.parameters(), s.learning_rate * c, (s.beta1**c, s.beta2**c), fused=True)
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #de627b0a
+# %% ../../../nbs/methods/stylegan/training.ipynb #8a3e1551
 class StyleGan:
     "A subclass gives the `product`, the `synthesis` network within it, and `codes`."
 
@@ -105,14 +106,13 @@ class StyleGan:
         return phases
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> Batch:
-        domains = take_turns(self.domains, self.settings.batch_size // parts, rng)
-        real = self.ada(data.draw(domains, rng).to(rng.device), rng)
-        seed = int(torch.randint(2**62, (), generator=rng, device=rng.device))
-        fakes = partial(self._fakes, domains, seed, self.ada.p.item())
+        turns, p = take_turns(self.domains, self.settings.batch_size // parts, rng), self.ada.p.item()
+        domains, real = send(turns, rng.device), augment(send(data.draw(turns, rng), rng.device), p, rng)
+        fakes = partial(self._fakes, domains, new_seed(rng), p)
         return Batch(step, rng, domains, real, cache(fakes) if self.settings.accumulate == 1 else fakes)
 
     def _fakes(self, domains: Tensor, seed: int, p: float) -> Fakes:
-        rng = torch.Generator(domains.device).manual_seed(seed)
+        rng = paired_rng(seed, domains.device)
         codes, terms = self.codes(domains, rng)
         images = self.synthesis.draw(codes, rng if self.settings.pixel_noise else None)
         return augment(images.float(), p, rng), terms

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['edge_loss', 'TranslatorTraining']
 
-# %% ../../../nbs/methods/translator/training.ipynb #134af454
+# %% ../../../nbs/methods/translator/training.ipynb #cd2934f3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, smooth_l1_loss, softplus
 
+from ...core.host import host_rng, send
 from ...core.spaces import kind_of
 from ...data.domains import Data
 from ...jacobian.imitating import imitation
@@ -24,7 +25,7 @@ from .grade_choice import MOST_GRADED
 from .grade_fitting import sample_sites
 from .networks import PatchCritic
 from .settings import TranslatorSettings
-from .tones import tones
+from .tones import tone_map, tones
 from ...train.phases import Phase, Term, float32
 
 # %% ../../../nbs/methods/translator/training.ipynb #b039415c
@@ -88,7 +89,7 @@ def _tones_loss(y: Tensor, wanted: Tensor, slack: Tensor) -> Tensor:
 def _fooled(logits: Sequence[Tensor], sign: int) -> Tensor:
     return torch.stack([softplus(sign * part).mean() for part in logits]).mean()
 
-# %% ../../../nbs/methods/translator/training.ipynb #8196a2c2
+# %% ../../../nbs/methods/translator/training.ipynb #bdb38082
 class TranslatorTraining:
     "The method `translator`, for pictures of `shape` (C, h, w) in a number of `domains`."
 
@@ -101,6 +102,8 @@ class TranslatorTraining:
         self.networks = nn.ModuleDict({"codec": self.product, "critic": self.critic})
         self.networks.to(memory_format=torch.channels_last)
         self._surveyed, self._shown = False, list[Tensor]()
+        self._covariances = cache(lambda: self.product.clouds.covariances.cpu())  # fixed once surveyed
+        self._tone_map = cache(lambda source, target: tone_map(*self._covariances()[[source, target]]))
 
     def _rate(self, step: int) -> float:
         s = self.settings
@@ -120,17 +123,17 @@ class TranslatorTraining:
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> _Batch:
         codec, n = self.product, self.settings.batch_size // parts
         sources = take_turns(codec.domains, n, rng)
-        targets = (
-            sources + torch.randint(1, codec.domains, (n,), generator=rng, device=rng.device)
-        ) % codec.domains
+        targets = (sources + torch.randint(1, codec.domains, (n,), generator=host_rng(rng))) % codec.domains
         flipped, nearest, round_trip = torch.rand(3, n, 1, 1, 1, generator=rng, device=rng.device) < 0.5
-        with float32(sources):
+        with float32(flipped):
             if step == 1 and not self._surveyed:
                 _survey(codec, data, self.settings.grade_steps)
                 self._surveyed = True
-            real = codec.small(data.draw(sources, rng).to(rng.device))
+            real = codec.small(send(data.draw(sources, rng), rng.device))
             real, nearest = torch.where(flipped, real.flip(3), real), nearest.view(n, 1)
-            least = codec.clouds.transport(tones(real), sources, targets)
+            maps = torch.stack([*map(self._tone_map, sources.tolist(), targets.tolist())])
+            sources, targets = send(sources, rng.device), send(targets, rng.device)
+            least = codec.clouds.transport(tones(real), sources, targets, send(maps, rng.device))
         wanted = torch.where(nearest, least, codec.clouds.sample(targets, rng))
         return _Batch(step, real, sources, targets, wanted, 0.3 * nearest, round_trip, fake=real)
 
