@@ -39,3 +39,11 @@ def plants():
         "year": 2020,
     }
     return pd.DataFrame(columns, index=pd.Index(rng.integers(50, size=n), name="plot"))
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    rng = torch.Generator().manual_seed(0)
+    return cs.data.Data(
+        {d: 2 * torch.rand(n, 3, 32, 32, generator=rng) - 1 for d, n in {"a": 12, "b": 10}.items()}
+    )

@@ -26,7 +26,7 @@ fit = partial(cs.fit, preset="smoke", device=second_device.DEVICE, progress=Fals
 
 def dataset(kind):
     if kind == "table":
-        return cs.data.synthetic(domains=2, n=24)
+        return cs.data.synthetic(domains=2, n=60)
     rng = torch.Generator().manual_seed(0)
     return cs.data.Data({d: 2 * torch.rand(10, 3, 32, 32, generator=rng) - 1 for d in "ab"})
 
@@ -62,7 +62,11 @@ def use(model, data):
         assert len(model.translate(x, first, second)) == 2
     if {"Samples", "Splits"} <= set(model.capabilities):
         diagnose(model.decoder, *model.sample_codes(1, first))
-    assert cs.evaluate(model, data, n=2 if model.searches else 10).value.notna().all()
+    assert (
+        cs.evaluate(model, data, n=2 if model.searches and model.space.kind == "images" else 10)
+        .value.notna()
+        .all()
+    )
     stored = tree_leaves(vars(model._checkpoint))
     assert not any(map(second_device.is_far, stored)), "the state of training stays on the device"
 

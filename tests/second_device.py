@@ -84,6 +84,8 @@ def run(op, *args, **kwargs):
     def here(x):
         return x if not is_far(x) else x.held if isinstance(x, Far) else torch.device("cpu")
 
+    if op is aten._efficientzerotensor.default:  # it would hold no memory
+        op = aten.zeros.default
     result = op(*tree_map(here, args), **tree_map(here, kwargs))
     if kwargs.get("device") is not None and not is_far(kwargs["device"]):
         return result
@@ -112,11 +114,12 @@ class Generator(torch.Generator, metaclass=_AnyGenerator):
 
 torch.Generator = Generator
 library = torch.library.Library("aten", "IMPL")
-for factory in """
-    empty.memory_format empty_strided zeros ones full arange arange.start arange.start_step eye eye.m linspace
-    scalar_tensor rand rand.generator randn randn.generator randint.generator randint.low_generator
-    randperm.generator copy_ _efficientzerotensor
-""".split():
+for factory in (
+    *("empty.memory_format", "empty_strided", "zeros", "ones", "full", "eye", "eye.m", "linspace", "copy_"),
+    *("arange", "arange.start", "arange.start_step", "scalar_tensor", "_efficientzerotensor"),
+    *("rand", "rand.generator", "randn", "randn.generator", "randperm.generator"),
+    *("randint.generator", "randint.low_generator"),
+):
     packet, _, overload = factory.partition(".")
     op = getattr(getattr(aten, packet), overload or "default")
     library.impl(op, lambda *args, op=op, **kwargs: run(op, *args, **kwargs), "PrivateUse1")

@@ -3,7 +3,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-import torch
 from test_training import assert_same_run, fit
 
 import csdi_nb as cs
@@ -13,12 +12,11 @@ CASES = [(name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.ki
 CASES += [(name, "images", {"backbone": "stylegan2"}) for name in ("csdi", "bi_gan")]
 
 
-@pytest.fixture(scope="module")
-def pictures():
-    rng = torch.Generator().manual_seed(0)
-    return cs.data.Data(
-        {d: 2 * torch.rand(n, 3, 32, 32, generator=rng) - 1 for d, n in {"a": 12, "b": 10}.items()}
-    )
+def taught(method, data, folder):
+    if method != "i_stylegan_tr":
+        return {}
+    fit(data, method="i_stylegan", preset="smoke", run=folder / "teacher", steps=1)
+    return {"teacher": str(folder / "teacher")}
 
 
 def output(model, data):
@@ -30,9 +28,7 @@ def output(model, data):
 @pytest.mark.parametrize(("method", "kind", "settings"), CASES, ids=str)
 def test_train_save_load_resume_and_evaluate(pictures, plants, tmp_path, method, kind, settings):
     data = cs.data.table(plants, "site") if kind == "table" else pictures
-    if method == "i_stylegan_tr":
-        fit(data, method="i_stylegan", preset="smoke", run=tmp_path / "teacher", steps=1)
-        settings = {"teacher": str(tmp_path / "teacher")}
+    settings = settings | taught(method, data, tmp_path)
     whole = fit(data, method=method, preset="smoke", run=tmp_path / "whole", steps=5, **settings)
     fit(data, method=method, preset="smoke", steps=2, **settings).save(tmp_path / "parts")
     fit(data, run=tmp_path / "parts", steps=5)

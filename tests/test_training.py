@@ -186,13 +186,3 @@ def test_the_paper_preset_takes_a_step_at_its_full_width():
         "orthogonality",
     }
     assert [code.shape for code in model.sample_codes(2, "digit")] == [(2, 96), (2, 32)]
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
-def test_a_run_moves_between_gpu_and_cpu(data, tmp_path, recipe):
-    for steps, device in [(8, "auto"), (12, "cpu"), (16, "cuda")]:
-        model = fit(data, run=tmp_path, steps=steps, device=device, divergence="pixels", **recipe)
-    assert cs.evaluate(model, data, n=2).value.notna().all()
-    codes = model.sample_codes(3, "a")
-    assert_close(cs.load(tmp_path, device="cpu").decode(*codes), model.decode(*codes), atol=1e-2, rtol=0)
