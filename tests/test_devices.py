@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,15 @@ def test_bf16_trains_with_r1_in_float32(pictures, plants, tmp_path, monkeypatch,
     monkeypatch.setattr(torch.autograd, "grad", watched)
     model = fit(data, method=method, preset="smoke", steps=4, precision="bf16", **settings)
     assert model.history.iloc[-1].notna().any() and not any(mixed)
+
+
+@pytest.mark.slow
+def test_compiled_passes_train_as_plain_ones_do(data, monkeypatch):
+    """Through autograd's own tracer, which needs no C++ compiler and also lacks second derivatives."""
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager"))
+    settings = {"preset": "smoke", "backbone": "dcgan", "steps": 2, "r1_every": 2, "orth_every": 2}
+    plain, compiled = (fit(data, compile=flag, **settings).history for flag in (False, True))
+    np.testing.assert_allclose(compiled, plain, rtol=1e-2)
 
 
 def test_the_rounding_of_tf32_is_not_taken_for_noise():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ContentStyleGenerator', 'mapping_terms', 'orthogonality_term', 'ContentStyleGan']
 
-# %% ../../../nbs/methods/gan/training.ipynb #b1df3e60
+# %% ../../../nbs/methods/gan/training.ipynb #4024175f
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -28,6 +28,7 @@ from ..latents import Latents, Pair, Sampler
 from ...nets.augment import instance_noise, jitter_colours
 from ...nets.dcgan import DcganDiscriminator, DcganGenerator
 from ...nets.dense import DenseDiscriminator, DenseGenerator
+from ...nets.generic import GenericGenerator
 from ...nets.palette import PaletteGenerator, PlainDiscriminator
 from ...train.phases import Phase, Term, float32
 
@@ -72,9 +73,10 @@ def orthogonality_term(s: GanSettings, g: Decoder, codes: Pair, step: int, rng: 
         )
     return Term("orthogonality", value, s.orth_weight * s.orth_every)
 
-# %% ../../../nbs/methods/gan/training.ipynb #03c41aa8
+# %% ../../../nbs/methods/gan/training.ipynb #593f15f0
 _BACKBONES = {
     "palette": (PaletteGenerator, PlainDiscriminator),
+    "generic": (GenericGenerator, PlainDiscriminator),
     "dcgan": (DcganGenerator, DcganDiscriminator),
     "mlp": (DenseGenerator, DenseDiscriminator),
 }
@@ -86,7 +88,7 @@ def _check_shape(settings: GanSettings, shape: Sequence[int]) -> None:
             raise ValueError(f"The backbone {settings.backbone!r} is for images. A table needs 'mlp'.")
     elif settings.backbone == "mlp":
         raise ValueError(
-            "The backbone 'mlp' is for tables. Valid choices for images: palette, dcgan, stylegan2."
+            "The backbone 'mlp' is for tables. Valid choices for images: palette, generic, dcgan, stylegan2."
         )
     else:
         check_square(shape)
@@ -103,7 +105,7 @@ class _Batch:
     real: Tensor
     fake: Tensor
 
-# %% ../../../nbs/methods/gan/training.ipynb #afa150e9
+# %% ../../../nbs/methods/gan/training.ipynb #3f2c8786
 class ContentStyleGan:
     "CSDI-GAN for observations of `shape` in a number of `domains`."
 
@@ -125,6 +127,10 @@ class ContentStyleGan:
         )
         self.networks = nn.ModuleDict({"generator": self.product, "discriminator": self.discriminator})
         self.networks.to(memory_format=torch.channels_last)
+        # Compiled code has no second derivatives, so R1 and the penalty use the networks themselves.
+        self._draw, self._judge = (
+            torch.compile(net) if s.compile else net for net in (self.product.decoder, self.discriminator)
+        )
 
     def phases(self) -> list[Phase]:
         def adam(network: nn.Module) -> torch.optim.Adam:
@@ -143,10 +149,11 @@ class ContentStyleGan:
         noise = self.product.latents.noise(domains, rng, coupled=True)
         codes = self.product.latents.codes(noise, domains)
         decoder = partial(self.product.decoder, flat=True) if step <= s.warmup_steps else self.product.decoder
+        draw = decoder if step <= s.warmup_steps else self._draw
         fading = 0.5 ** (step / (2 * s.warmup_steps)) if s.warmup_steps else 0
         real, fake = (
             instance_noise(jitter_colours(x, s.colour_jitter, rng), fading, rng)
-            for x in (send(data.draw(turns, rng), rng.device), decoder(*codes))
+            for x in (send(data.draw(turns, rng), rng.device), draw(*codes))
         )
         return _Batch(step, rng, domains, noise, codes, decoder, real, fake)
 
@@ -155,8 +162,8 @@ class ContentStyleGan:
         r1_due = s.r1_weight > 0 and b.step % s.r1_every == 0
         real = b.real.detach().requires_grad_(r1_due)
         with float32(real) if r1_due else nullcontext():
-            on_real = self.discriminator(real, b.domains, b.rng)
-        on_fake = self.discriminator(b.fake.detach(), b.domains, b.rng)
+            on_real = (self.discriminator if r1_due else self._judge)(real, b.domains, b.rng)
+        on_fake = self._judge(b.fake.detach(), b.domains, b.rng)
         terms = [Term("discriminator", (softplus(-on_real) + softplus(on_fake)).mean())]
         if r1_due:
             outputs = on_real if s.r1_on == "logit" else on_real.sigmoid()
@@ -166,7 +173,7 @@ class ContentStyleGan:
 
     def _generator_loss(self, b: _Batch) -> list[Term]:
         s = self.settings
-        terms = [Term("generator", softplus(-self.discriminator(b.fake, b.domains, b.rng)).mean())]
+        terms = [Term("generator", softplus(-self._judge(b.fake, b.domains, b.rng)).mean())]
         terms += mapping_terms(s, self.product.latents, b.noise, b.codes, b.domains)
         if s.orth_weight > 0 and b.step % s.orth_every == 0:
             self.product.decoder.eval()
