@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['DcganGenerator', 'DcganDiscriminator']
 
-# %% ../../nbs/nets/dcgan.ipynb #2823488c
+# %% ../../nbs/nets/dcgan.ipynb #7388d332
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv_transpose2d, leaky_relu
 
-# %% ../../nbs/nets/dcgan.ipynb #e83a9958
+# %% ../../nbs/nets/dcgan.ipynb #d27bf761
 class _UpConv(nn.Conv2d):
     "Nearest-neighbour doubling and a 3×3 convolution, in one pass."
 
@@ -23,12 +24,18 @@ class _UpConv(nn.Conv2d):
         taps = torch.tensor([[0.0, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 0]])
         self.register_buffer("taps", torch.kron(taps, taps), persistent=False)
 
-    def forward(self, input: Tensor) -> Tensor:
-        kernel = self.taps @ self.weight.permute(1, 2, 3, 0).flatten(1, 2)  # (inputs, 4 × 4, outputs)
+    def forward(self, input: Tensor, norm: nn.BatchNorm2d | None = None) -> Tensor:
+        "With `norm`, which is in evaluation mode, that is applied too, by scaling the weights."
+        weight, bias = self.weight, cast(Tensor, self.bias)
+        if norm is not None:
+            scale = norm.weight * (cast(Tensor, norm.running_var) + norm.eps).rsqrt()
+            weight = weight * scale[:, None, None, None]
+            bias = (bias - cast(Tensor, norm.running_mean)) * scale + norm.bias
+        kernel = self.taps @ weight.permute(1, 2, 3, 0).flatten(1, 2)  # (inputs, 4 × 4, outputs)
         kernel = kernel.unflatten(1, (4, 4)).permute(0, 3, 1, 2)  # stored channels-last
-        return conv_transpose2d(input, kernel, self.bias, stride=2, padding=1)
+        return conv_transpose2d(input, kernel, bias, stride=2, padding=1)
 
-# %% ../../nbs/nets/dcgan.ipynb #ed77d63b
+# %% ../../nbs/nets/dcgan.ipynb #4b876ed8
 class DcganGenerator(nn.Module):
     "Table 3: a linear layer to 2×2, then stages of upsampling, convolution, BatchNorm and leaky ReLU."
 
@@ -48,8 +55,10 @@ class DcganGenerator(nn.Module):
         self.layers = nn.Sequential(*layers, nn.Conv2d(filters, channels, 3, padding=1), nn.Tanh())
 
     def forward(self, content: Tensor, style: Tensor) -> Tensor:
-        images: Tensor = self.layers(torch.cat([content, style], dim=1))
-        return images
+        h, layers = torch.cat([content, style], dim=1), iter(self.layers)
+        for layer in layers:
+            h = layer(h, next(layers)) if isinstance(layer, _UpConv) and not self.training else layer(h)
+        return h
 
 # %% ../../nbs/nets/dcgan.ipynb #8f034c98
 class DcganDiscriminator(nn.Module):
