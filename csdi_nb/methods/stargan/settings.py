@@ -5,31 +5,35 @@
 # %% auto #0
 __all__ = ['STARGAN_METHODS', 'StarGanSettings', 'stargan_settings']
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #b3b0ef96
+# %% ../../../nbs/methods/stargan/settings.ipynb #55a41edf
 from dataclasses import dataclass, replace
+from typing import Annotated
 
-from ...core.checks import Count, Weight, choose
+from ...core.checks import Count, Range, Weight, choose
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #47c531a0
+# %% ../../../nbs/methods/stargan/settings.ipynb #ec0d705c
 @dataclass(frozen=True, kw_only=True)
 class StarGanSettings(TrainSettings):
     "The settings of `stargan_v2` and `i_stylegan_tr`."
 
     width: Count  # filters at full resolution; the mapping has four times as many units
     style_dim: Count
-    learning_rate: Weight  # the mapping's is a hundredth of it
+    learning_rate: Weight
     r1_weight: Weight
     style_weight: Weight
     cycle_weight: Weight
     diversity_weight: Weight  # at the start
     diversity_steps: Count  # after which it has fallen to 0
+    flip_chance: Annotated[float, Range(0, 1)] = 0  # of mirroring a real image
+    crop_chance: Annotated[float, Range(0, 1)] = 0  # of a random resized crop of a source image
+    mapping_rate: Weight = 0.01  # multiplies the mapping's learning rate
     pair_weight: Weight = 0  # of the loss on the teacher's pairs
     teacher: str = ""  # the run folder of an i_stylegan, whose pairs supervise; it may move
 
     adjustable = (*TrainSettings.adjustable, "teacher")
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #2fd90378
+# %% ../../../nbs/methods/stargan/settings.ipynb #c660bc89
 _PAPER = StarGanSettings(
     steps=100_000,
     batch_size=8,
@@ -43,9 +47,34 @@ _PAPER = StarGanSettings(
     cycle_weight=1,
     diversity_weight=2,
     diversity_steps=100_000,
+    flip_chance=0.5,
+    crop_chance=0.5,
 )
-_QUICK = replace(_PAPER, steps=1500, diversity_steps=1500, checkpoint_every=250, width=16, learning_rate=5e-4)
-_SMOKE = replace(_QUICK, steps=4, diversity_steps=4, batch_size=2, checkpoint_every=2, width=2, style_dim=4)
+_QUICK = replace(
+    _PAPER,
+    steps=2000,
+    diversity_steps=1500,
+    checkpoint_every=250,
+    width=8,
+    learning_rate=1e-3,
+    mapping_rate=0.1,
+    r1_weight=3,
+    cycle_weight=10,
+    diversity_weight=1,
+    flip_chance=0,
+    crop_chance=0,
+)
+_SMOKE = replace(
+    _QUICK,
+    steps=4,
+    diversity_steps=4,
+    batch_size=2,
+    checkpoint_every=2,
+    width=2,
+    style_dim=4,
+    flip_chance=0.5,
+    crop_chance=0.5,
+)
 STARGAN_METHODS = ("stargan_v2", "i_stylegan_tr")
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Translator', 'StarGan']
 
-# %% ../../../nbs/methods/stargan/training.ipynb #1a5d9e76
+# %% ../../../nbs/methods/stargan/training.ipynb #5ba87d4c
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +21,7 @@ from ..adversarial import check_domains, r1, take_turns
 from .settings import StarGanSettings
 from ..stylegan.i_stylegan import IStyleGan
 from ..stylegan.settings import StyleGanSettings
+from ...nets.augment import flip_and_crop
 from ...nets.stargan import Reader, Restyler, StyleMapping
 from ...train.checkpoint import read_checkpoint
 from ...train.phases import Phase, Term, float32
@@ -74,7 +75,7 @@ class _Batch:
     references: list[Tensor]
     pair: list[Tensor]
 
-# %% ../../../nbs/methods/stargan/training.ipynb #c4817e95
+# %% ../../../nbs/methods/stargan/training.ipynb #bbf3b87d
 class StarGan:
     "StarGAN v2 for images of `shape` in a number of `domains`."
 
@@ -100,7 +101,7 @@ class StarGan:
         adam = partial(torch.optim.Adam, lr=rate, betas=(0.0, 0.99), weight_decay=1e-4, fused=True)
         d = adam(self.discriminator.parameters())
         g = adam([*net.generator.parameters(), *net.encoder.parameters()])
-        g.add_param_group({"params": [*net.mapping.parameters()], "lr": rate / 100})
+        g.add_param_group({"params": [*net.mapping.parameters()], "lr": rate * self.settings.mapping_rate})
         return [
             Phase("discriminator", d, partial(self._discriminator_loss, "")),
             Phase("reference_discriminator", d, partial(self._discriminator_loss, "reference_")),
@@ -117,6 +118,8 @@ class StarGan:
         sources = take_turns(self.domains, self.settings.batch_size // parts, rng)
         targets = torch.randint(self.domains, sources.shape, generator=host_rng(rng))
         real, *references = (send(data.draw(d, rng), rng.device) for d in (sources, targets, targets))
+        real = flip_and_crop(real, self.settings.flip_chance, self.settings.crop_chance, rng)
+        references = [flip_and_crop(x, self.settings.flip_chance, 0, rng) for x in references]
         sources, targets, pair = send(sources, rng.device), send(targets, rng.device), []
         if self.settings.pair_weight:
             teacher, seed = (

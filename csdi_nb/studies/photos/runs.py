@@ -89,7 +89,7 @@ def stretched(method: str, preset: str, data: Data, length: float) -> dict[str, 
     start, end = length * s.transition_start, length * s.transition_end
     return dict(vars(replace(s, steps=steps, transition_start=start, transition_end=end)))
 
-# %% ../../../nbs/studies/photos/runs.ipynb #dcf03d31
+# %% ../../../nbs/studies/photos/runs.ipynb #0f539fa4
 @dataclass
 class PhotoStudy:
     "The parameters that the experiments share. Whatever is missing is reported before any training."
@@ -126,6 +126,8 @@ class PhotoStudy:
 
     def model(self, method: str, seed: int) -> Model:
         run, settings = self._run(method, seed), stretched(method, self.preset, self.data, self.length)
+        if self.dataset == "celeba_hq" and "diversity_weight" in settings:
+            settings["diversity_weight"] = 1  # StarGAN v2's own, for faces
         settings |= self.settings
         if method == "i_stylegan_tr":
             self.model("i_stylegan", seed)
