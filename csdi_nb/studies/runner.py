@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['recipe_checksum', 'checked_seeds', 'kept_table', 'Job']
 
-# %% ../../nbs/studies/runner.ipynb #26af372f
+# %% ../../nbs/studies/runner.ipynb #f6b1483a
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from ..core.files import replacing
 from ..data.domains import Data
 from ..fitting import fit
 from ..model.base import Model
+from .watching import LiveScores
 
 # %% ../../nbs/studies/runner.ipynb #17366b0b
 def recipe_checksum(*parts: object) -> str:
@@ -55,7 +56,7 @@ def kept_table(folder: Path, compute: Callable[[], pd.DataFrame], *recipe: objec
             table.to_csv(partial, index=False)
     return pd.read_csv(path, dtype={"domain": str})
 
-# %% ../../nbs/studies/runner.ipynb #eeeba51c
+# %% ../../nbs/studies/runner.ipynb #abaddd11
 @dataclass(frozen=True)
 class Job:
     "One run of a study."
@@ -69,9 +70,13 @@ class Job:
     settings: Mapping[str, Any]
 
     def model(self, progress: bool = False) -> Model:
-        "The model, trained as far as it still needs."
+        "The model, trained as far as it still needs. A `paper` run shows samples and scores as it goes."
         run = self.method, self.preset, self.folder, self.seed
-        return fit(self.data, *run, device=self.device, progress=progress, **self.settings)
+        long = self.preset == "paper"
+        watch = LiveScores(self.data, self.device) if long else None
+        return fit(
+            self.data, *run, device=self.device, progress=progress or long, watch=watch, **self.settings
+        )
 
     def scores(self, compute: Callable[[Model], pd.DataFrame], *options: object) -> pd.DataFrame:
         "What `compute` makes of the model, with its steps and cost. `options` are its other inputs."
