@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SPECS', 'preset_settings']
 
-# %% ../../../nbs/methods/gan/spec.ipynb #6b8d4247
+# %% ../../../nbs/methods/gan/spec.ipynb #9b30bc8d
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,12 @@ from ...core.spaces import kind_of
 from .settings import GENERIC_QUICK, IMAGE_PRESETS, TABLE_PRESETS, GanSettings
 from .training import ContentStyleGan
 from ..spec import MethodSpec
-from ..stylegan.settings import StyleGanSettings, check_applicable, stylegan_settings
+from csdi_nb.methods.stylegan.settings import (
+    StyleGanSettings,
+    are_photographs,
+    check_applicable,
+    stylegan_settings,
+)
 from ..stylegan.training import ContentStyleStyleGan
 from ...train.phases import Method
 
@@ -37,10 +42,9 @@ def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettin
         return replace(settings, learning_rate=settings.learning_rate / 4)
     return settings
 
-# %% ../../../nbs/methods/gan/spec.ipynb #2fa75ff0
+# %% ../../../nbs/methods/gan/spec.ipynb #23171ced
 def _preset(method: str, preset: str, schema: Mapping[str, Any], backbone: object) -> GanSettings:
-    source, shape = schema["origin"].get("source"), schema["shape"]
-    photographs = source in ("image_folder", "photos_and_sketches") and shape[1] >= 32
+    shape, photographs = schema["shape"], are_photographs(schema)
     if backbone == "stylegan2" or (photographs and backbone is None):
         return stylegan_settings(method, preset)
     if backbone == "generic" and preset == "quick" and kind_of(shape) == "images":

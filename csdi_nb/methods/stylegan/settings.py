@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['STYLEGAN_METHODS', 'ROUTED', 'SynthesisSettings', 'RegulariserSettings', 'BaselineSettings', 'StyleGanSettings',
-           'stylegan_settings', 'check_applicable']
+           'stylegan_settings', 'are_photographs', 'check_applicable']
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #8cf929d5
-from collections.abc import Iterable
+# %% ../../../nbs/methods/stylegan/settings.ipynb #1a42af2c
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from ...core.checks import Count, Range, Weight, choose
 from ..gan.settings import IMAGE_PRESETS, GanSettings
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #90eed26f
+# %% ../../../nbs/methods/stylegan/settings.ipynb #e673e100
 _Share = Annotated[float, Range(0, 1)]
 
 
@@ -32,10 +32,11 @@ class SynthesisSettings(TrainSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class RegulariserSettings(TrainSettings):
-    "StyleGAN2-ADA's own regularisers: augmentation, path length and style mixing."
+    "What steadies the game: augmentation, the discriminator's pace, path length and style mixing."
 
     ada_target: _Share  # for the mean sign of real logits; 1 turns augmentation off
     ada_kimg: Annotated[float, Range(0.001)]  # thousands of images in which p can go from 0 to 1
+    critic_rate: Weight = 1  # multiplies the discriminator's learning rate
     path_weight: Weight = 0  # of the path-length term
     path_every: Count = 4
     mixing: _Share = 0  # chance that the fine layers of a batch get a second code
@@ -119,7 +120,7 @@ _SMOKE = replace(
 )
 _PRESETS = {"smoke": _SMOKE, "quick": _QUICK, "paper": _PAPER}
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #d9e4d17c
+# %% ../../../nbs/methods/stylegan/settings.ipynb #bedb04bc
 _UNCOUPLED: dict[str, Any] = {"orth_weight": 0, "inv_weight": 0, "coupling": "independent", "path_weight": 2}
 _STANDARD = _UNCOUPLED | {"mixing": 0.9, "style_layers": 2}
 STYLEGAN_METHODS: dict[str, dict[str, Any]] = {
@@ -130,12 +131,17 @@ STYLEGAN_METHODS: dict[str, dict[str, Any]] = {
     "transitional_cgan": _STANDARD,
     "i_stylegan": _STANDARD | {"mask_weight": 0.1},
 }
+# On flat images such as digits, a generator as fast as its discriminator collapses to a few shapes.
+_FLAT: dict[str, Any] = {"steps": 9000, "width": 8, "learning_rate": 0.003, "critic_rate": 7}
+_FLAT |= {"r1_weight": 1, "r1_every": 8, "path_weight": 0, "ada_target": 0.9}
 ROUTED = ("csdi", "csdi_no_orth", "bi_gan")
 
 
-def stylegan_settings(method: str, preset: str) -> StyleGanSettings:
-    "The settings that a preset gives a method on this backbone."
+def stylegan_settings(method: str, preset: str, photographs: bool = True) -> StyleGanSettings:
+    "The settings that a preset gives a method on this backbone, for `photographs` or for flatter images."
     s = replace(_PRESETS[choose("preset", preset, _PRESETS)], **STYLEGAN_METHODS[method])
+    if preset == "quick" and not photographs:
+        s = replace(s, **_FLAT)
     noise, kimg = s.content_dim + s.style_dim, s.steps * s.batch_size / 1000
     if method == "transitional_cgan":
         return replace(s, transition_start=kimg * 5 / 16, transition_end=kimg * 10 / 16)
@@ -145,7 +151,14 @@ def stylegan_settings(method: str, preset: str) -> StyleGanSettings:
         return replace(s, content_dim=384, style_dim=128)
     return s
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #6bed088a
+# %% ../../../nbs/methods/stylegan/settings.ipynb #22dcfbb4
+def are_photographs(schema: Mapping[str, Any]) -> bool:
+    "Whether data with this schema is taken for photographs: it is from a folder, and large enough."
+    return (
+        schema["origin"].get("source") in ("image_folder", "photos_and_sketches") and schema["shape"][1] >= 32
+    )
+
+
 def check_applicable(method: str, names: Iterable[str]) -> None:
     "Refuse a setting that `method` would ignore."
     owners = {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SPECS']
 
-# %% ../../../nbs/methods/stylegan/spec.ipynb #eb092df8
+# %% ../../../nbs/methods/stylegan/spec.ipynb #cbd50f75
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -13,14 +13,19 @@ from typing import Any
 from ..spec import MethodSpec
 from .conditional import ConditionalStyleGan, TransitionalGan
 from .i_stylegan import IStyleGan
-from .settings import StyleGanSettings, check_applicable, stylegan_settings
+from csdi_nb.methods.stylegan.settings import (
+    StyleGanSettings,
+    are_photographs,
+    check_applicable,
+    stylegan_settings,
+)
 from ...train.phases import Method
 
-# %% ../../../nbs/methods/stylegan/spec.ipynb #ff143b34
+# %% ../../../nbs/methods/stylegan/spec.ipynb #d2e500f7
 def _preset(method: str, preset: str, schema: Mapping[str, Any], backbone: object) -> StyleGanSettings:
     if backbone not in (None, "stylegan2"):
         raise ValueError(f"{method} needs the backbone 'stylegan2', not {backbone!r}.")
-    return stylegan_settings(method, preset)
+    return stylegan_settings(method, preset, are_photographs(schema))
 
 
 def _spec(name: str, build: Callable[..., Method], model: str) -> MethodSpec:

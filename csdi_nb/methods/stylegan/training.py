@@ -41,7 +41,7 @@ def mixed(draw: Callable[[], Tensor], slots: int, chance: float, rng: torch.Gene
     cut = 1 + int(place * (slots - 1))
     return [first] * cut + [draw() if luck < chance else first] * (slots - cut)
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #2bf8f36e
+# %% ../../../nbs/methods/stylegan/training.ipynb #488c0e26
 Fakes = tuple[Tensor, list[Term]]  # augmented images, and the terms on their codes
 
 
@@ -54,11 +54,13 @@ class Batch:
     fakes: Callable[[], Fakes]
 
 
-def _lazy_adam(network: nn.Module, s: StyleGanSettings, every: int) -> torch.optim.Adam:
+def _lazy_adam(network: nn.Module, s: StyleGanSettings, every: int, rate: float = 1) -> torch.optim.Adam:
     c = every / (every + 1)
-    return torch.optim.Adam(network.parameters(), s.learning_rate * c, (s.beta1**c, s.beta2**c), fused=True)
+    return torch.optim.Adam(
+        network.parameters(), rate * s.learning_rate * c, (s.beta1**c, s.beta2**c), fused=True
+    )
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #8a3e1551
+# %% ../../../nbs/methods/stylegan/training.ipynb #e4f6bfc3
 class StyleGan:
     "A subclass gives the `product`, the `synthesis` network within it, and `codes`."
 
@@ -93,7 +95,7 @@ class StyleGan:
 
     def phases(self) -> list[Phase]:
         s = self.settings
-        d = _lazy_adam(self.discriminator, s, s.r1_every)
+        d = _lazy_adam(self.discriminator, s, s.r1_every, s.critic_rate)
         g = _lazy_adam(self.product, s, s.path_every if s.path_weight else s.orth_every)
         phases = [
             Phase("discriminator", d, self._discriminator_loss, after=self._steer),
