@@ -63,7 +63,7 @@ def use(model, data):
     if {"Samples", "Splits"} <= set(model.capabilities):
         diagnose(model.decoder, *model.sample_codes(1, first))
     assert (
-        cs.evaluate(model, data, n=2 if model.searches and model.space.kind == "images" else 10)
+        cs.evaluate(model, data, n=10, invert=not model.searches)
         .value.notna()
         .all()
     )

@@ -4,12 +4,11 @@ Like CUDA, it refuses operations that mix devices. It also records each point at
 host wait. Importing this changes PyTorch for the whole process, so only `on_second_device.py` does.
 """
 
+import sys
 import traceback
-from pathlib import Path
 
 import torch
 from torch.utils._python_dispatch import return_and_correct_aliasing
-from torch.utils._pytree import tree_leaves, tree_map
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
 _setup_privateuseone_for_python_backend("far")
@@ -26,8 +25,14 @@ INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}  # indices m
 
 
 def wait(reason):
-    ours = [f for f in traceback.extract_stack() if "csdi_nb" in Path(f.filename).parts]
-    waits.append(f"{reason} in {ours[-1].name}, line {ours[-1].lineno}" if ours else reason)
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__", "").startswith("csdi_nb."):
+            return waits.append(f"{reason} in {frame.f_code.co_name}, line {line}")
+    waits.append(reason)
+
+
+def each(f, x):
+    return type(x)(each(f, part) for part in x) if type(x) in (list, tuple) else f(x)
 
 
 class Far(torch.Tensor):
@@ -57,7 +62,8 @@ def is_far(x):
 
 def check(op, args, kwargs):
     name = op.overloadpacket.__name__
-    tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
+    tensors = []
+    each(lambda x: isinstance(x, torch.Tensor) and tensors.append(x), (*args, *kwargs.values()))
     near = [x for x in tensors if not is_far(x) and x.ndim]
     if name in ("_to_copy", "copy_"):
         target = args[0] if name == "copy_" else kwargs.get("device", args[0])
@@ -86,13 +92,14 @@ def run(op, *args, **kwargs):
 
     if op is aten._efficientzerotensor.default:  # it would hold no memory
         op = aten.zeros.default
-    result = op(*tree_map(here, args), **tree_map(here, kwargs))
+    result = op(*each(here, args), **{name: here(x) for name, x in kwargs.items()})
     if kwargs.get("device") is not None and not is_far(kwargs["device"]):
         return result
     if op is aten.copy_.default:
         return args[0]
-    result = tree_map(lambda x: Far(x) if isinstance(x, torch.Tensor) else x, result)
-    return return_and_correct_aliasing(op, args, kwargs, result)
+    result = each(lambda x: Far(x) if isinstance(x, torch.Tensor) else x, result)
+    aliased = op.is_view or op._schema.is_mutable
+    return return_and_correct_aliasing(op, args, kwargs, result) if aliased else result
 
 
 class _AnyGenerator(type(torch.Generator)):
