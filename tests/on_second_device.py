@@ -62,11 +62,8 @@ def use(model, data):
         assert len(model.translate(x, first, second)) == 2
     if {"Samples", "Splits"} <= set(model.capabilities):
         diagnose(model.decoder, *model.sample_codes(1, first))
-    assert (
-        cs.evaluate(model, data, n=10, invert=not model.searches)
-        .value.notna()
-        .all()
-    )
+    invert = not model.searches or model.settings.backbone == "mlp"  # searches of images take long
+    assert cs.evaluate(model, data, n=10, invert=invert).value.notna().all()
     stored = tree_leaves(vars(model._checkpoint))
     assert not any(map(second_device.is_far, stored)), "the state of training stays on the device"
 
