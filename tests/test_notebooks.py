@@ -12,7 +12,8 @@ from kernel import execute
 BIN = Path(sys.executable).parent
 NBS = Path(__file__).parents[1] / "nbs"
 NOTEBOOKS = sorted(p for p in NBS.rglob("*.ipynb") if ".ipynb_checkpoints" not in p.parts)
-LIBRARY = [path for path in NOTEBOOKS if path.parent.name != "experiments"]
+CHAPTERS = [path for path in NOTEBOOKS if path.parent.name in ("book", "tutorials")]
+LIBRARY = [path for path in NOTEBOOKS if path.parent.name != "experiments" and path not in CHAPTERS]
 
 
 def name(path):
@@ -47,4 +48,4 @@ def test_notebooks_are_saved_with_clean_outputs(root):
         outputs = [output for cell in json.loads(text)["cells"] for output in cell.get("outputs", [])]
         assert all(output["output_type"] != "error" for output in outputs), path
         assert f"{root}/" not in text and "site-packages" not in text, f"{path} shows a local path"
-        assert outputs or path.parent.name != "experiments", f"{path} has not been run"
+        assert outputs or path in LIBRARY, f"{path} has not been run"

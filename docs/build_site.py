@@ -1,0 +1,118 @@
+"""Builds the book: `python docs/build_site.py FOLDER`. No notebook is run."""
+
+import html
+import inspect
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from latex2mathml.converter import convert
+from mkdocs.commands.build import build
+from mkdocs.config import load_config
+from nbconvert import MarkdownExporter
+
+import csdi_nb as cs
+from csdi_nb import jacobian
+
+ROOT = Path(__file__).parents[1]
+LINK = re.compile(r"\]\((?!http)([\w./-]+\.\w+)(#[\w-]+)?\)")
+EXPORTER = MarkdownExporter(
+    config={"NbConvertBase": {"display_data_priority": ["image/png", "image/jpeg", "text/plain"]}}
+)
+
+
+def write_page(text: str, source: Path, stage: Path) -> None:
+    "Stage the page made from `source`, with every figure and table that it links to."
+
+    def linked(found: re.Match[str]) -> str:
+        file = (source.parent / found[1]).resolve()
+        if file.is_file() and file.suffix not in (".md", ".ipynb"):
+            (copy := stage / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+        return f"]({re.sub(r'[.]ipynb$', '.md', found[1])}{found[2] or ''})"
+
+    page = (stage / source.relative_to(ROOT)).with_suffix(".md")
+    page.parent.mkdir(parents=True, exist_ok=True)
+    text = re.sub(r"^((?!- |\d+\. |\s).+\n)(?=- |1\. )", r"\1\n", text, flags=re.M)  # a gap before a list
+    page.write_text(LINK.sub(linked, text), "utf-8")
+
+
+def write_notebook(source: Path, stage: Path) -> None:
+    notebook = nbformat.read(source, 4)
+    for cell in notebook.cells:
+        cell.source = re.sub(r"^#\|.*\n*", "", cell.source, flags=re.M)
+        if cell.cell_type == "code":  # without progress bars
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    notebook.cells = [cell for cell in notebook.cells if cell.source]
+    notebook.metadata.language_info = {"name": "python"}
+    text, resources = EXPORTER.from_notebook_node(notebook, {"unique_key": source.stem})
+    write_page(text, source, stage)
+    for name, content in resources["outputs"].items():
+        (stage / source.relative_to(ROOT)).with_name(name).write_bytes(content)
+
+
+def api() -> Iterator[str]:
+    "The reference, from the docstrings."
+    yield "# API reference"
+    owners: dict[str, Any] = {"cs": cs, "cs.data": cs.data, "cs.plots": cs.plots, "cs.jacobian": jacobian}
+    for prefix, owner in (owners | {"model": cs.Model}).items():
+        yield f"## {prefix}"
+        for name in getattr(owner, "__all__", None) or [n for n in dir(owner) if not n.startswith("_")]:
+            member = getattr(owner, name)
+            if callable(member) and member.__doc__:
+                arguments = inspect.signature(member).parameters.values()
+                plain = [p.replace(annotation=p.empty) for p in arguments if p.name != "self"]
+                source = member.__module__.removeprefix("csdi_nb.").replace(".", "/")
+                yield f"### {prefix}.{name}"
+                yield f"```python\n{name}{inspect.Signature(plain)}\n```"
+                yield f"```text\n{inspect.getdoc(member)}\n```\n\n[Source](../nbs/{source}.ipynb)"
+
+
+def contents(folder: Path, listed: str) -> list[Any]:
+    "The notebooks below `folder` that the table of contents has not `listed`."
+    found: list[Any] = []
+    for path in sorted(folder.iterdir(), key=lambda p: (p.is_dir(), p.name)):
+        page = path.relative_to(ROOT).with_suffix(".md").as_posix()
+        if path.suffix == ".ipynb" and page not in listed:
+            found.append({path.stem: page})
+        elif path.is_dir() and not path.name.startswith(".") and (inner := contents(path, listed)):
+            found.append({path.name: inner})
+    return found
+
+
+def with_mathml(page: str, /, **_: object) -> str:
+    "Formulas as MathML, which browsers draw with no script and no connection."
+
+    def formula(found: re.Match[str]) -> str:
+        tex = html.unescape(found[2]).replace(r"\|", r"\Vert ").replace(r"\arg", r"\operatorname{arg}")
+        mathml = convert(tex, display="block" if found[1] == "div" else "inline")
+        return f'<{found[1]} class="formula">{mathml}</{found[1]}>'
+
+    return re.sub(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', formula, page, flags=re.S)
+
+
+def main(out: Path) -> None:
+    with TemporaryDirectory() as name:
+        stage = Path(name)
+        for source in [ROOT / "README.md", ROOT / "data/README.md", *ROOT.glob("docs/*.md")]:
+            write_page(source.read_text("utf-8"), source, stage)
+        for source in ROOT.glob("nbs/**/*.ipynb"):
+            if ".ipynb_checkpoints" not in source.parts:
+                write_notebook(source, stage)
+        write_page("\n\n".join(api()), ROOT / "docs/api.md", stage)
+        shutil.copy(ROOT / "docs/site.css", stage)
+        config = load_config(str(ROOT / "docs/site.yml"), docs_dir=name, site_dir=str(out.absolute()))
+        parts = {title: pages for part in config.nav or () for title, pages in part.items()}
+        parts["Reproduction"].append({"Experiments": contents(ROOT / "nbs/experiments", "")})
+        parts["Reference"].append({"Library": contents(ROOT / "nbs", str(config.nav))})
+        config.plugins.events["page_content"].append(with_mathml)
+        build(config)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
