@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['LivePictures', 'LiveScores']
 
-# %% ../../nbs/studies/watching.ipynb #4309949a
+# %% ../../nbs/studies/watching.ipynb #e5538967
 import time
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,8 @@ from ..data.domains import Data
 from ..data.tables.files import write_table
 from ..evaluation.scoring import evaluate
 from ..fitting import load
+from ..metrics.distance import energy_distance
+from ..model.base import Model
 
 # %% ../../nbs/studies/watching.ipynb #bcdfbc5a
 class LivePictures:
@@ -40,7 +43,7 @@ class LivePictures:
         else:
             self._display.update(picture)
 
-# %% ../../nbs/studies/watching.ipynb #7c071218
+# %% ../../nbs/studies/watching.ipynb #ec4136ba
 class LiveScores:
     "A `watch` for `fit`, which shows pictures and, every so many `seconds`, scores of `n` images."
 
@@ -48,6 +51,11 @@ class LiveScores:
         self.data, self.device, self.seconds, self.n = data, device, seconds, n
         self._pictures, self._last = LivePictures(), time.monotonic()
         self._display: Any = None
+
+    def _distance(self, model: Model) -> float:
+        "Between samples and training images, by their pixels, as a mean over the first domains."
+        pairs = ((model.sample(self.n, d), self.data.tensor(d, slice(self.n))) for d in model.domains[:8])
+        return fmean(energy_distance(a.flatten(1), b.flatten(1)) for a, b in pairs)
 
     def __call__(self, picture: Path) -> None:
         from IPython.display import DisplayHandle
@@ -57,7 +65,10 @@ class LiveScores:
             return
         model, file = load(picture.parents[1], device=self.device), picture.parents[1] / "progress.csv"
         scores = evaluate(model, self.data, n=self.n, invert=not model.searches)
-        row = scores.groupby("metric").value.mean().round(4).to_frame(model.step).T.rename_axis("step")
+        means = scores.groupby("metric").value.mean()
+        if "Samples" in model.capabilities:
+            means["energy_distance"] = self._distance(model)
+        row = means.round(4).to_frame(model.step).T.rename_axis("step")
         rows = pd.concat([pd.read_csv(file, index_col="step"), row]) if file.exists() else row
         write_table(rows, file)
         if self._display is None:
