@@ -19,14 +19,14 @@ def group_mean(values: Tensor, member: Tensor, sizes: Tensor) -> Tensor:
     "The mean of the rows of `values` in each group. Row i belongs to group `member[i]`."
     return values.new_zeros(len(sizes), values.shape[1]).index_add(0, member, values) / sizes[:, None]
 
-# %% ../../nbs/data/groups.ipynb #766e36ce
+# %% ../../nbs/data/groups.ipynb #b92a0824
 class Groups:
     "The rows `x`, group after group, with the `sizes` of the groups."
 
     def __init__(self, x: Tensor, sizes: Tensor) -> None:
         self.x, self.sizes = x, sizes
         self.starts = sizes.cumsum(0) - sizes
-        self.member = torch.repeat_interleave(sizes, output_size=len(x))
+        self.member = torch.repeat_interleave(sizes, output_size=None if sizes.is_cpu else len(x))
 
     @classmethod
     def of(cls, parts: Sequence[Tensor]) -> "Groups":
