@@ -12,28 +12,28 @@ from typing import Annotated
 from ...core.checks import Count, Range, Weight, choose
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #ec0d705c
+# %% ../../../nbs/methods/stargan/settings.ipynb #09b71a93
 @dataclass(frozen=True, kw_only=True)
 class StarGanSettings(TrainSettings):
     "The settings of `stargan_v2` and `i_stylegan_tr`."
 
     width: Count  # filters at full resolution; the mapping has four times as many units
     style_dim: Count
-    learning_rate: Weight
+    learning_rate: Weight  # the mapping's is a hundredth of it
     r1_weight: Weight
     style_weight: Weight
     cycle_weight: Weight
     diversity_weight: Weight  # at the start
     diversity_steps: Count  # after which it has fallen to 0
+    style_start: Weight = 1  # multiplies the initial weights through which style modulates
     flip_chance: Annotated[float, Range(0, 1)] = 0  # of mirroring a real image
     crop_chance: Annotated[float, Range(0, 1)] = 0  # of a random resized crop of a source image
-    mapping_rate: Weight = 0.01  # multiplies the mapping's learning rate
     pair_weight: Weight = 0  # of the loss on the teacher's pairs
     teacher: str = ""  # the run folder of an i_stylegan, whose pairs supervise; it may move
 
     adjustable = (*TrainSettings.adjustable, "teacher")
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #c660bc89
+# %% ../../../nbs/methods/stargan/settings.ipynb #9f76e10e
 _PAPER = StarGanSettings(
     steps=100_000,
     batch_size=8,
@@ -52,12 +52,13 @@ _PAPER = StarGanSettings(
 )
 _QUICK = replace(
     _PAPER,
-    steps=2000,
+    steps=1800,
     diversity_steps=1500,
     checkpoint_every=250,
     width=8,
+    style_dim=4,
+    style_start=0.05,
     learning_rate=1e-3,
-    mapping_rate=0.1,
     r1_weight=3,
     cycle_weight=10,
     diversity_weight=1,

@@ -75,7 +75,7 @@ class _Batch:
     references: list[Tensor]
     pair: list[Tensor]
 
-# %% ../../../nbs/methods/stargan/training.ipynb #bbf3b87d
+# %% ../../../nbs/methods/stargan/training.ipynb #887413a9
 class StarGan:
     "StarGAN v2 for images of `shape` in a number of `domains`."
 
@@ -92,6 +92,9 @@ class StarGan:
                 nn.init.kaiming_normal_(layer.weight)
                 if layer.bias is not None:
                     nn.init.zeros_(layer.bias)
+        for layer in self.product.generator.modules():
+            if isinstance(layer, nn.Linear):  # its only ones are those of AdaIN
+                layer.weight.detach().mul_(settings.style_start)
         self.networks.to(memory_format=torch.channels_last)
         self._teacher: _Teacher | None = None
         self._shown: Tensor | None = None
@@ -101,7 +104,7 @@ class StarGan:
         adam = partial(torch.optim.Adam, lr=rate, betas=(0.0, 0.99), weight_decay=1e-4, fused=True)
         d = adam(self.discriminator.parameters())
         g = adam([*net.generator.parameters(), *net.encoder.parameters()])
-        g.add_param_group({"params": [*net.mapping.parameters()], "lr": rate * self.settings.mapping_rate})
+        g.add_param_group({"params": [*net.mapping.parameters()], "lr": rate / 100})
         return [
             Phase("discriminator", d, partial(self._discriminator_loss, "")),
             Phase("reference_discriminator", d, partial(self._discriminator_loss, "reference_")),
