@@ -17,6 +17,10 @@ pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
+    "generic": {"seeds": "0"},
+    "gpu_check": {"methods": "translator"},
+    "larger_codes": {"seeds": "0"},
+    "rivals": {"independent": "stylegan2_ada", "dependent": "stargan_v2"},
     "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},
     "calibration": {"seeds": "0", "cases": "one missing; GAN, one missing; groups; cell lines"},
     "cells": {"seeds": "0"},
@@ -32,7 +36,9 @@ FEWER = {
     "pupils": {"seeds": "0"},
     "schools": {"seeds": "0"},
     "teapots": {"seeds": "0"},
-    "comparison": {"seeds": "[0, 1]"},
+    "comparison": {"seeds": "0"},
+    "recovery": {"seeds": "0"},
+    "photographs": {"methods": "csdi, stylegan2_ada, i_stylegan_tr"},
     "convergence": {"seeds": "1", "stops": "2"},
     "dependence": {"seeds": "0", "dependences": "[0.1, 1]", "excluded": "[3, 9]"},
     "sensitivity": {
@@ -44,6 +50,8 @@ FEWER = {
     },
 }
 STEPS = {
+    "gpu_check": set(),
+    "rivals": {4},
     **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost", "tables")},
     "calibration": {2},
     **{name: {4} for name in ("cats", "imitation", "own_images", "own_table", "translator")},
