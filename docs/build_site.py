@@ -89,7 +89,7 @@ def with_mathml(page: str, /, **_: object) -> str:
     "Formulas as MathML, which browsers draw with no script and no connection."
 
     def formula(found: re.Match[str]) -> str:
-        tex = html.unescape(found[2]).replace(r"\big\|", r"\|").replace(r"\arg", r"\operatorname{arg}")
+        tex = re.sub(r"\\[bB]ig(?=\\\|)", "", html.unescape(found[2])).replace(r"\arg", r"\operatorname{arg}")
         mathml = convert(tex, display="block" if found[1] == "div" else "inline")
         return f'<{found[1]} class="formula">{mathml}</{found[1]}>'
 
