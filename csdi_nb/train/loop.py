@@ -52,17 +52,15 @@ def _read(terms: Mapping[str, Tensor], step: int, processes: ProcessGroup) -> di
             raise FloatingPointError(f"The loss term {name!r} is {value} at step {step}.")
     return values
 
-# %% ../../nbs/train/loop.ipynb #3496df25
+# %% ../../nbs/train/loop.ipynb #3e5b810a
 @torch.no_grad()
 def _average(averaged: Sequence[Tensor], live: Sequence[Tensor], half_life: float, step: int) -> None:
     kept = 0.5 ** (1 / min(half_life, step / 20)) if half_life else 0.0
-    for blended in (True, False):
-        chosen = [k for k, mean in enumerate(averaged) if blended == bool(kept and mean.is_floating_point())]
-        means, values = [averaged[k] for k in chosen], [live[k] for k in chosen]
-        if chosen and blended:
-            torch._foreach_lerp_(means, values, 1 - kept)
-        elif chosen:
-            torch._foreach_copy_(means, values)
+    blended = [k for k, mean in enumerate(averaged) if kept and mean.is_floating_point()]
+    if blended:
+        torch._foreach_lerp_([averaged[k] for k in blended], [live[k] for k in blended], 1 - kept)
+    for k in set(range(len(live))) - set(blended):
+        averaged[k].copy_(live[k])
 
 
 def _on_host(state: Any) -> Any:
