@@ -55,7 +55,7 @@ class BaselineSettings(TrainSettings):
         if self.transition_end < self.transition_start:
             raise ValueError("transition_end must not come before transition_start.")
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #7277ed3a
+# %% ../../../nbs/methods/stylegan/settings.ipynb #b81456a0
 @dataclass(frozen=True, kw_only=True)
 class StyleGanSettings(BaselineSettings, RegulariserSettings, SynthesisSettings, GanSettings):
     "The settings of the methods on the StyleGAN2-ADA backbone."
@@ -63,7 +63,7 @@ class StyleGanSettings(BaselineSettings, RegulariserSettings, SynthesisSettings,
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.compile:
-            raise ValueError("compile is not for the backbone 'stylegan2', whose filters it cannot trace.")
+            raise ValueError("compile is not supported for the backbone 'stylegan2'.")
         if self.colour_jitter or self.r1_on != "logit":
             raise ValueError(
                 "The backbone 'stylegan2' takes R1 on the logit, and ADA in place of colour_jitter."
