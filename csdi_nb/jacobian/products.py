@@ -5,17 +5,19 @@
 # %% auto #0
 __all__ = ['Decoder', 'push', 'jacobians', 'pullback', 'check_samplewise']
 
-# %% ../../nbs/jacobian/products.ipynb #52cc5c3b
+# %% ../../nbs/jacobian/products.ipynb #a8618d28
 import warnings
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
+from .convolutions import LeanConvolutions
+
 # %% ../../nbs/jacobian/products.ipynb #f7061853
 Decoder = Callable[[Tensor, Tensor], Tensor]
 
-# %% ../../nbs/jacobian/products.ipynb #64ecf5a0
+# %% ../../nbs/jacobian/products.ipynb #a2b0dfa0
 def push(f: Callable[[Tensor], Tensor], code: Tensor, directions: Tensor) -> Tensor:
     "`J u` for the Jacobian of `f` at `code`: directions (K, batch, code size) give (K, batch, output size)."
     code = code.contiguous()  # forward mode refuses an expanded tensor
@@ -24,7 +26,8 @@ def push(f: Callable[[Tensor], Tensor], code: Tensor, directions: Tensor) -> Ten
         tangent: Tensor = torch.func.jvp(f, (code,), (u.reshape(code.shape),))[1]
         return tangent.reshape(len(code), -1)
 
-    with warnings.catch_warnings():  # forward mode's first use calls a deprecated part of torch itself
+    with warnings.catch_warnings(), LeanConvolutions():
+        # Forward mode's first use calls a deprecated part of torch itself.
         warnings.filterwarnings("ignore", message=".*torch.jit.script.*")
         products: Tensor = torch.func.vmap(product)(directions)
     return products
@@ -41,7 +44,7 @@ def jacobians(g: Decoder, content: Tensor, style: Tensor) -> tuple[Tensor, Tenso
     j_s = push(lambda s: g(content, s), style, _basis(style))
     return j_c.permute(1, 2, 0), j_s.permute(1, 2, 0)
 
-# %% ../../nbs/jacobian/products.ipynb #244c86d3
+# %% ../../nbs/jacobian/products.ipynb #f8e92de2
 def _tracked(code: Tensor) -> Tensor:
     # A fresh node, so that the derivatives are partial even if one code was computed from the other.
     return code.clone() if code.requires_grad else code.detach().clone().requires_grad_()
@@ -52,7 +55,7 @@ def pullback(
 ) -> tuple[Tensor, Callable[[Tensor], tuple[Tensor, Tensor]]]:
     "The output of `g`, and a function from `v` to `J_cᵀ v` and `J_sᵀ v`, each (batch, code size)."
     differentiable = torch.is_grad_enabled()
-    with torch.enable_grad():
+    with torch.enable_grad(), LeanConvolutions():
         codes = _tracked(content), _tracked(style)
         output = g(*codes)
 

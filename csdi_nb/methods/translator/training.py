@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['edge_loss', 'TranslatorTraining']
 
-# %% ../../../nbs/methods/translator/training.ipynb #cd2934f3
+# %% ../../../nbs/methods/translator/training.ipynb #f0f1c3f9
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -18,7 +18,7 @@ from ...core.host import host_rng, send
 from ...core.spaces import kind_of
 from ...data.domains import Data
 from ...jacobian.imitating import imitation
-from ..adversarial import check_domains, take_turns
+from ..adversarial import check_domains, second_order, take_turns
 from .codec import Codec, is_grey, translate
 from .grade import Sites
 from .grade_choice import MOST_GRADED
@@ -89,7 +89,7 @@ def _tones_loss(y: Tensor, wanted: Tensor, slack: Tensor) -> Tensor:
 def _fooled(logits: Sequence[Tensor], sign: int) -> Tensor:
     return torch.stack([softplus(sign * part).mean() for part in logits]).mean()
 
-# %% ../../../nbs/methods/translator/training.ipynb #bdb38082
+# %% ../../../nbs/methods/translator/training.ipynb #ad82fc02
 class TranslatorTraining:
     "The method `translator`, for pictures of `shape` (C, h, w) in a number of `domains`."
 
@@ -166,7 +166,7 @@ class TranslatorTraining:
         on_real, on_fake = self.critic(b.real, b.sources), self.critic(b.fake, b.targets)
         terms = [Term("critic", _fooled(on_real, -1) + _fooled(on_fake, 1))]
         if self.settings.r1_weight and b.step % _R1_EVERY == 1:
-            with float32(real := b.real.detach().requires_grad_()):
+            with second_order(real := b.real.detach().requires_grad_()):
                 score = torch.stack([part.mean(1) for part in self.critic(real, b.sources)]).mean(0)
                 (slope,) = torch.autograd.grad(score.sum(), real, create_graph=True)
             # A mean over patches has a slope that falls with their number, which the area undoes.
