@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Terms', 'column_terms', 'exact_terms', 'paper_terms', 'forward_terms']
 
-# %% ../../nbs/jacobian/estimators.ipynb #03b54325
+# %% ../../nbs/jacobian/estimators.ipynb #30514f79
 import math
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from .products import Decoder, jacobians, pullback, push
 
@@ -49,7 +50,7 @@ def paper_terms(
     m = by_s.mT @ by_c / probes
     return m.square().sum((1, 2)), by_c.square().sum(2).mean(1), by_s.square().sum(2).mean(1)
 
-# %% ../../nbs/jacobian/estimators.ipynb #384c724a
+# %% ../../nbs/jacobian/estimators.ipynb #cb275e6d
 def _frame(code: Tensor, probes: int, rng: torch.Generator | None) -> Tensor:
     "Random orthogonal directions `Q` with `E[QQᵀ] = I`, of shape (K, batch, code size)."
     size = code[0].numel()
@@ -62,6 +63,13 @@ def forward_terms(
     g: Decoder, content: Tensor, style: Tensor, probes: int, rng: torch.Generator | None
 ) -> Terms:
     "Unbiased terms of Eq. 14 from the sketches `J_c Q_c` and `J_s Q_s`, at two forward products per probe."
-    sketch_c = push(lambda c: g(c, style), content, _frame(content, probes, rng))
-    sketch_s = push(lambda s: g(content, s), style, _frame(style, probes, rng))
-    return column_terms(sketch_c.permute(1, 2, 0), sketch_s.permute(1, 2, 0))
+    q_c, q_s = _frame(content, probes, rng), _frame(style, probes, rng)
+    sizes = [q_c.shape[2], q_s.shape[2]]
+
+    def of_both(codes: Tensor) -> Tensor:  # one pass, in which the probes of both codes share the activations
+        c, s = codes.split(sizes, 1)
+        return g(c.to(content.dtype).reshape(content.shape), s.to(style.dtype).reshape(style.shape))
+
+    codes = torch.cat([content.flatten(1), style.flatten(1)], 1)
+    directions = torch.cat([pad(q_c, (0, sizes[1])), pad(q_s, (sizes[0], 0))])
+    return column_terms(*push(of_both, codes, directions).permute(1, 2, 0).split([len(q_c), len(q_s)], 2))
