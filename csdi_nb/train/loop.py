@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Run', 'train']
 
-# %% ../../nbs/train/loop.ipynb #02ab6b48
+# %% ../../nbs/train/loop.ipynb #458d00e1
 import math
 import sys
 import time
@@ -23,7 +23,7 @@ from tqdm import tqdm
 from ..core.files import replacing
 from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
-from .devices import describe_device, peak_memory_gb, tuned_convolutions
+from .devices import describe_device, peak_memory_gb, reused_memory, tuned_convolutions
 from .phases import Method, Phase, TrainSettings, step_rng
 from .processes import ProcessGroup
 
@@ -148,7 +148,7 @@ class Run:
         with replacing(path) as partial:
             save_image(images, partial, nrow=grid.shape[1])
 
-# %% ../../nbs/train/loop.ipynb #06859d24
+# %% ../../nbs/train/loop.ipynb #7e95d75b
 def train(
     method: Method,
     data: Data,
@@ -172,23 +172,24 @@ def train(
         unit="step",
     )
     try:
-        for step in bar:
-            with tuned_convolutions(settings.fixed_shapes):
-                shown |= run.advance(data, step, settings.average_half_life)
-            bar.set_postfix_str(
-                " ".join(f"{name[:4]} {value:.2g}" for name, value in shown.items()), refresh=False
-            )
-            if step % settings.checkpoint_every == 0 or step == settings.steps:
-                method.summarise(run.averaged, data)
-                latest = run.checkpoint(step)
-                if folder is not None:
-                    if run.processes.leads:
-                        write_checkpoint(latest, folder)
-                    kept = step
-                    if run.processes.leads:
-                        run.save_samples(picture := folder / "samples" / f"step-{step:07d}.png")
-                        if watch and picture.exists():
-                            watch(picture)
+        with reused_memory():
+            for step in bar:
+                with tuned_convolutions(settings.fixed_shapes):
+                    shown |= run.advance(data, step, settings.average_half_life)
+                bar.set_postfix_str(
+                    " ".join(f"{name[:4]} {value:.2g}" for name, value in shown.items()), refresh=False
+                )
+                if step % settings.checkpoint_every == 0 or step == settings.steps:
+                    method.summarise(run.averaged, data)
+                    latest = run.checkpoint(step)
+                    if folder is not None:
+                        if run.processes.leads:
+                            write_checkpoint(latest, folder)
+                        kept = step
+                        if run.processes.leads:
+                            run.save_samples(picture := folder / "samples" / f"step-{step:07d}.png")
+                            if watch and picture.exists():
+                                watch(picture)
     except (KeyboardInterrupt, FloatingPointError, OSError) as stop:
         if kept:
             stop.add_note(f"The checkpoint of step {kept} is kept in {folder}.")
