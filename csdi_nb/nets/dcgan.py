@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['DcganGenerator', 'DcganDiscriminator']
 
-# %% ../../nbs/nets/dcgan.ipynb #7388d332
+# %% ../../nbs/nets/dcgan.ipynb #7fc6936b
 from collections.abc import Sequence
 from typing import cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv_transpose2d, leaky_relu
+from torch.nn.functional import conv_transpose2d, leaky_relu, linear
 
 # %% ../../nbs/nets/dcgan.ipynb #d27bf761
 class _UpConv(nn.Conv2d):
@@ -60,7 +60,7 @@ class DcganGenerator(nn.Module):
             h = layer(h, next(layers)) if isinstance(layer, _UpConv) and not self.training else layer(h)
         return h
 
-# %% ../../nbs/nets/dcgan.ipynb #8f034c98
+# %% ../../nbs/nets/dcgan.ipynb #4a4fb0a5
 class DcganDiscriminator(nn.Module):
     "Table 4: three strided convolutions with dropout, BatchNorm after the last two, and a linear head."
 
@@ -80,5 +80,6 @@ class DcganDiscriminator(nn.Module):
             if self.training:
                 h = h * h.new_empty(*h.shape[:2], 1, 1).bernoulli_(0.75, generator=rng).div_(0.75)
             h = norm(h)
-        logits: Tensor = self.head(h.flatten(1))
-        return logits[:, 0]
+        # The weights are reordered, since reordering `h` would take the gradient out of channels-last order.
+        weight = self.head.weight.view(1, *h.shape[1:]).permute(0, 2, 3, 1)
+        return linear(h.permute(0, 2, 3, 1).flatten(1), weight.flatten(1), self.head.bias)[:, 0]

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['SLOPE', 'GAIN', 'Dense', 'Conv', 'mapping', 'unit_rms']
 
-# %% ../../nbs/nets/equalised.ipynb #14074ea8
+# %% ../../nbs/nets/equalised.ipynb #4ef7ad18
 import math
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, leaky_relu_, linear
+from torch.nn.functional import conv2d, leaky_relu_
 
-# %% ../../nbs/nets/equalised.ipynb #b4644020
+# %% ../../nbs/nets/equalised.ipynb #b89940e3
 SLOPE, GAIN = 0.2, math.sqrt(2)
 
 
@@ -29,7 +29,7 @@ class Dense(nn.Module):
         self.active, self.gain = active, rate * (GAIN if active else 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        y = linear(x, self.weight * (self.gain / math.sqrt(x.shape[-1])), self.bias * self.gain)
+        y = torch.addmm(self.bias, x, self.weight.T, beta=self.gain, alpha=self.gain / math.sqrt(x.shape[1]))
         return leaky_relu_(y, SLOPE) if self.active else y
 
 
