@@ -59,11 +59,11 @@ class _Up(nn.Module):
         out: Tensor = (x + self.second(self.between.restyle(self.first(y), style))) * 0.5**0.5
         return out
 
-# %% ../../nbs/nets/stargan.ipynb #4af22100
+# %% ../../nbs/nets/stargan.ipynb #7ff98342
 class Restyler(nn.Module):
     "`g(images, style)`."
 
-    def __init__(self, shape: Sequence[int], style_dim: int, width: int) -> None:
+    def __init__(self, shape: Sequence[int], style_dim: int, width: int, last_norm: bool = True) -> None:
         super().__init__()
         counts, least = filters(shape, width), min(16, shape[1] // 4)
         stages = [(counts[side], counts[side // 2], True) for side in reversed(counts) if side > least]
@@ -73,7 +73,9 @@ class Restyler(nn.Module):
         )
         self.up = nn.ModuleList(_Up(n, m, resizing, style_dim) for m, n, resizing in reversed(stages))
         self.pixels = nn.Sequential(
-            nn.GroupNorm(width, width), nn.LeakyReLU(0.2), nn.Conv2d(width, shape[0], 1)
+            nn.GroupNorm(width, width) if last_norm else nn.Identity(),
+            nn.LeakyReLU(0.2),
+            nn.Conv2d(width, shape[0], 1),
         )
 
     def forward(self, images: Tensor, style: Tensor) -> Tensor:

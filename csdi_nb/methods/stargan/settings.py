@@ -12,7 +12,7 @@ from typing import Annotated
 from ...core.checks import Count, Range, Weight, choose
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #09b71a93
+# %% ../../../nbs/methods/stargan/settings.ipynb #0783a584
 @dataclass(frozen=True, kw_only=True)
 class StarGanSettings(TrainSettings):
     "The settings of `stargan_v2` and `i_stylegan_tr`."
@@ -26,6 +26,7 @@ class StarGanSettings(TrainSettings):
     diversity_weight: Weight  # at the start
     diversity_steps: Count  # after which it has fallen to 0
     style_start: Weight = 1  # multiplies the initial weights through which style modulates
+    last_norm: bool = True  # whether the generator normalises its last features
     flip_chance: Annotated[float, Range(0, 1)] = 0  # of mirroring a real image
     crop_chance: Annotated[float, Range(0, 1)] = 0  # of a random resized crop of a source image
     pair_weight: Weight = 0  # of the loss on the teacher's pairs
@@ -33,7 +34,7 @@ class StarGanSettings(TrainSettings):
 
     adjustable = (*TrainSettings.adjustable, "teacher")
 
-# %% ../../../nbs/methods/stargan/settings.ipynb #9f76e10e
+# %% ../../../nbs/methods/stargan/settings.ipynb #96c96538
 _PAPER = StarGanSettings(
     steps=100_000,
     batch_size=8,
@@ -56,11 +57,12 @@ _QUICK = replace(
     diversity_steps=1500,
     checkpoint_every=250,
     width=8,
-    style_dim=4,
-    style_start=0.05,
+    style_dim=8,
+    style_start=0.3,
+    last_norm=False,
     learning_rate=1e-3,
     r1_weight=3,
-    cycle_weight=10,
+    cycle_weight=3,
     diversity_weight=1,
     flip_chance=0,
     crop_chance=0,

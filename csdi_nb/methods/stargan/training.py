@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Translator', 'StarGan']
 
-# %% ../../../nbs/methods/stargan/training.ipynb #5ba87d4c
+# %% ../../../nbs/methods/stargan/training.ipynb #e4f1263f
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,14 +17,14 @@ from torch.nn.functional import l1_loss, softplus
 from ...core.folders import as_path
 from ...core.host import host_rng, new_seed, send
 from ...data.domains import Data
-from ..adversarial import check_domains, r1, take_turns
+from ..adversarial import check_domains, r1, second_order, take_turns
 from .settings import StarGanSettings
 from ..stylegan.i_stylegan import IStyleGan
 from ..stylegan.settings import StyleGanSettings
 from ...nets.augment import flip_and_crop
 from ...nets.stargan import Reader, Restyler, StyleMapping
 from ...train.checkpoint import read_checkpoint
-from ...train.phases import Phase, Term, float32
+from ...train.phases import Phase, Term
 
 # %% ../../../nbs/methods/stargan/training.ipynb #463f9437
 class _Teacher:
@@ -52,14 +52,14 @@ class _Teacher:
         code = self.means[domains].lerp(code.to(self.means), 0.7)
         return self.gan.synthesis.draw([code] * self.gan.synthesis.slots).float().clamp(-1, 1)
 
-# %% ../../../nbs/methods/stargan/training.ipynb #bb977de0
+# %% ../../../nbs/methods/stargan/training.ipynb #569df236
 class Translator(nn.Module):
     "What users get."
 
     def __init__(self, s: StarGanSettings, shape: Sequence[int], domains: int) -> None:
         super().__init__()
         self.generator, self.encoder = (
-            Restyler(shape, s.style_dim, s.width),
+            Restyler(shape, s.style_dim, s.width, s.last_norm),
             Reader(shape, domains, s.style_dim, s.width),
         )
         self.mapping = StyleMapping(domains, s.style_dim, 4 * s.width)
@@ -75,7 +75,7 @@ class _Batch:
     references: list[Tensor]
     pair: list[Tensor]
 
-# %% ../../../nbs/methods/stargan/training.ipynb #887413a9
+# %% ../../../nbs/methods/stargan/training.ipynb #05bdb816
 class StarGan:
     "StarGAN v2 for images of `shape` in a number of `domains`."
 
@@ -155,7 +155,7 @@ class StarGan:
     def _discriminator_loss(self, kind: str, b: _Batch) -> list[Term]:
         with torch.no_grad():
             fake = self.product.generator(b.real, self._style(b, bool(kind)))
-        with float32(real := b.real.detach().requires_grad_()):
+        with second_order(real := b.real.detach().requires_grad_()):
             on_real = self.discriminator(real, b.sources)
             slope = r1(on_real, real)
         loss = (softplus(-on_real) + softplus(self.discriminator(fake, b.targets))).mean()
