@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCORES', 'evaluate']
 
-# %% ../../nbs/evaluation/scoring.ipynb #36fbf27b
+# %% ../../nbs/evaluation/scoring.ipynb #81a7685d
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
@@ -17,7 +17,12 @@ from ..data.domains import ClassTruth, Data
 from ..data.tables.columns import Columns
 from ..data.tables.rows import Table
 from .blocks import FACTORS
-from .classes import CLASSES_IN_CODES, GENERATED_CLASSES, TRANSLATED_CLASSES
+from csdi_nb.evaluation.classes import (
+    CLASSES_IN_CODES,
+    GENERATED_CLASSES,
+    SAMPLED_CLASSES,
+    TRANSLATED_CLASSES,
+)
 from .generators import AMBIGUITY, BLOCKS, CODES, MATCH, ORTHOGONALITY, RECONSTRUCTION
 from .groups import GROUPS
 from .photos import RESTYLING
@@ -28,10 +33,11 @@ from .tables import TRANSLATED_GROUPS, TRANSLATED_ROWS, UNMATCHED
 from ..model.base import Model
 from ..model.capabilities import Pools, Samples, Translates, can, require
 
-# %% ../../nbs/evaluation/scoring.ipynb #7bbc9b3b
+# %% ../../nbs/evaluation/scoring.ipynb #a9c6f03c
 SCORES = (  # in the order in which they draw from one random generator
     PRETRAINED,
     GENERATED_CLASSES,
+    SAMPLED_CLASSES,
     RECONSTRUCTION,
     CODES,
     AMBIGUITY,
