@@ -93,7 +93,7 @@ class InversionSettings(TrainSettings):
         "encoder_steps",
     )
 
-# %% ../../../nbs/methods/gan/settings.ipynb #e4ddb8fb
+# %% ../../../nbs/methods/gan/settings.ipynb #2f03544c
 @dataclass(frozen=True, kw_only=True)
 class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings):
     "The settings of the content-style GAN."
@@ -102,6 +102,9 @@ class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings
     width: Count  # filters in the generator's last stage, or a quarter of an MLP's units
     plain_discriminator: bool = False  # gives the DCGAN generator the palette backbone's critic
     compile: bool = False  # torch.compile the passes that need no second derivative; not on stylegan2
+    decay_steps: Annotated[int, Range(0)] = (
+        0  # the generator's rate is divided by 1 + step / this; 0 keeps it
+    )
     colour_jitter: Weight  # of the images that the discriminator sees
     warmup_steps: Annotated[int, Range(0)]  # with a linear MLP decoder; its noise halves in twice as many
 
@@ -157,7 +160,7 @@ _PAPER = GanSettings(
     inversion_steps=200,
 )
 
-# %% ../../../nbs/methods/gan/settings.ipynb #cd551dcb
+# %% ../../../nbs/methods/gan/settings.ipynb #bd4c43cf
 _QUICK = replace(
     _PAPER,
     steps=7500,
@@ -192,7 +195,9 @@ _SMOKE: dict[str, Any] = {
     "inversion_steps": 4,
 }
 IMAGE_PRESETS = {"smoke": replace(_QUICK, **_SMOKE), "quick": _QUICK, "paper": _PAPER}
-GENERIC_QUICK = replace(_QUICK, backbone="generic", steps=6000, content_dim=24, orth_weight=6)
+GENERIC_QUICK = replace(
+    _QUICK, backbone="generic", steps=6000, content_dim=24, orth_weight=20, decay_steps=1200
+)
 
 # %% ../../../nbs/methods/gan/settings.ipynb #6d3b983a
 _TABLE: dict[str, Any] = {"backbone": "mlp", "content_dim": 2, "style_layers": 1, "divergence": "pixels"}
