@@ -37,14 +37,21 @@ def _with_deviation(x: Tensor) -> Tensor:
     plane = deviation.repeat_interleave(size).to(x.dtype).view(-1, 1, 1, 1).expand_as(x[:, :1])
     return torch.cat([x, plane], dim=1).contiguous(memory_format=torch.channels_last)
 
-# %% ../../nbs/nets/projection.ipynb #ee50a209
+# %% ../../nbs/nets/projection.ipynb #c0b6392d
 class ProjectionDiscriminator(nn.Module):
     "Logits (N, heads): the conditional one, after an unconditional one if that is asked for."
 
-    def __init__(self, shape: Sequence[int], domains: int, width: int, unconditional: bool = False) -> None:
+    def __init__(
+        self,
+        shape: Sequence[int],
+        domains: int,
+        width: int,
+        unconditional: bool = False,
+        by_domain: bool = False,
+    ) -> None:
         super().__init__()
         counts = filters(shape, width)
-        last, self.domains = counts[4], domains
+        last, self.domains, self.by_domain = counts[4], domains, by_domain
         halvings = [_Halving(counts[side], counts[side // 2]) for side in reversed(counts) if side > 4]
         self.trunk = nn.Sequential(Conv(shape[0], width, 1), *halvings)
         self.last = Conv(last + 1, last, 3)
@@ -52,6 +59,12 @@ class ProjectionDiscriminator(nn.Module):
         self.embedding, self.vectors = Dense(domains, last // 2), mapping(last // 2, *[last] * 8, rate=0.01)
 
     def forward(self, images: Tensor, domains: Tensor) -> Tensor:
+        if self.by_domain:
+            order = domains.argsort(stable=True)
+            return self._logits(images[order], domains[order])[order.argsort()]
+        return self._logits(images, domains)
+
+    def _logits(self, images: Tensor, domains: Tensor) -> Tensor:
         x = self.last(_with_deviation(self.trunk(images.contiguous(memory_format=torch.channels_last))))
         features = self.features(x.permute(0, 2, 3, 1).flatten(1)).to(images.dtype)
         vectors = self.vectors(unit_rms(self.embedding(one_hot(domains, self.domains).to(images.dtype))))

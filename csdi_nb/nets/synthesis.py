@@ -76,7 +76,7 @@ class _ToPixels(nn.Module):
         pixels: Tensor = kernels @ x.flatten(2) + self.bias
         return pixels.view(len(pixels), -1, *x.shape[2:])
 
-# %% ../../nbs/nets/synthesis.ipynb #369b962e
+# %% ../../nbs/nets/synthesis.ipynb #a2076bac
 def filters(shape: Sequence[int], width: int) -> dict[int, int]:
     "The number of filters at each side, from 4 to the image's."
     check_square(shape, smallest=32)
@@ -85,6 +85,8 @@ def filters(shape: Sequence[int], width: int) -> dict[int, int]:
 
 class Synthesis(nn.Module):
     "Images from `self.slots` codes, coarse to fine."
+
+    bounded = False
 
     def __init__(self, shape: Sequence[int], code_dim: int, width: int) -> None:
         super().__init__()
@@ -105,7 +107,16 @@ class Synthesis(nn.Module):
                 if images is not None:
                     pixels = pixels + interpolate(images, scale_factor=2, mode="bilinear")
                 images = pixels
-        return cast(Tensor, images)
+        return 1.1 * cast(Tensor, images).tanh() if self.bounded else cast(Tensor, images)
+
+    @torch.no_grad()
+    def bound(self) -> None:
+        "End with a tanh. Scale the new weights so that it starts unsaturated, and the first code leads."
+        self.bounded = True
+        for layer in (*self.layers[1:], *self.pixels):
+            layer.get_parameter("affine.weight").mul_(0.3)
+        for layer in self.pixels:
+            layer.get_parameter("weight").mul_(0.2)
 
 # %% ../../nbs/nets/synthesis.ipynb #4090f353
 class RoutedSynthesis(Synthesis):
