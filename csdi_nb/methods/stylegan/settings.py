@@ -15,7 +15,7 @@ from ...core.checks import Count, Range, Weight, choose
 from ..gan.settings import IMAGE_PRESETS, GanSettings
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #e673e100
+# %% ../../../nbs/methods/stylegan/settings.ipynb #9a36f5c7
 _Share = Annotated[float, Range(0, 1)]
 
 
@@ -26,6 +26,7 @@ class SynthesisSettings(TrainSettings):
     code_dim: Count  # of a mapped code, and of the mappings' hidden layers
     mapping_rate: Annotated[float, Range(1e-6)]  # multiplies the mappings' learning rate
     pixel_noise: bool = True  # whether the synthesis network has its per-pixel noise inputs
+    bounded: bool = False  # whether its pixels pass through a tanh
     style_start: Weight = 1  # multiplies the initial weights through which style modulates
     style_gain: Weight = 1  # multiplies the style in the convolutions, but not where they become pixels
 
@@ -37,11 +38,12 @@ class RegulariserSettings(TrainSettings):
     ada_target: _Share  # for the mean sign of real logits; 1 turns augmentation off
     ada_kimg: Annotated[float, Range(0.001)]  # thousands of images in which p can go from 0 to 1
     critic_rate: Weight = 1  # multiplies the discriminator's learning rate
+    deviation_by_domain: bool = False  # whether it measures a batch's variety within domains
     path_weight: Weight = 0  # of the path-length term
     path_every: Count = 4
     mixing: _Share = 0  # chance that the fine layers of a batch get a second code
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #8fa18b2a
+# %% ../../../nbs/methods/stylegan/settings.ipynb #8da8e479
 @dataclass(frozen=True, kw_only=True)
 class BaselineSettings(TrainSettings):
     "What only one baseline has."
@@ -49,13 +51,14 @@ class BaselineSettings(TrainSettings):
     mask_weight: Weight = 0  # I-StyleGAN: of the mean absolute mask
     transition_start: Weight = 0  # Transitional-cGAN: thousands of images before the domain counts at all
     transition_end: Weight = 0  # and before it counts in full
+    conditional_r1: bool = False  # and whether R1 also steadies its conditional head
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.transition_end < self.transition_start:
             raise ValueError("transition_end must not come before transition_start.")
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #b81456a0
+# %% ../../../nbs/methods/stylegan/settings.ipynb #d1aed191
 @dataclass(frozen=True, kw_only=True)
 class StyleGanSettings(BaselineSettings, RegulariserSettings, SynthesisSettings, GanSettings):
     "The settings of the methods on the StyleGAN2-ADA backbone."
@@ -64,10 +67,8 @@ class StyleGanSettings(BaselineSettings, RegulariserSettings, SynthesisSettings,
         super().__post_init__()
         if self.compile:
             raise ValueError("compile is not supported for the backbone 'stylegan2'.")
-        if self.colour_jitter or self.r1_on != "logit":
-            raise ValueError(
-                "The backbone 'stylegan2' takes R1 on the logit, and ADA in place of colour_jitter."
-            )
+        if self.r1_on != "logit":
+            raise ValueError("The backbone 'stylegan2' takes R1 on the logit.")
 
 # %% ../../../nbs/methods/stylegan/settings.ipynb #aab3f1a1
 _CHANGED: dict[str, Any] = (
@@ -120,7 +121,7 @@ _SMOKE = replace(
 )
 _PRESETS = {"smoke": _SMOKE, "quick": _QUICK, "paper": _PAPER}
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #bedb04bc
+# %% ../../../nbs/methods/stylegan/settings.ipynb #f4bfbd99
 _UNCOUPLED: dict[str, Any] = {"orth_weight": 0, "inv_weight": 0, "coupling": "independent", "path_weight": 2}
 _STANDARD = _UNCOUPLED | {"mixing": 0.9, "style_layers": 2}
 STYLEGAN_METHODS: dict[str, dict[str, Any]] = {
@@ -131,9 +132,11 @@ STYLEGAN_METHODS: dict[str, dict[str, Any]] = {
     "transitional_cgan": _STANDARD,
     "i_stylegan": _STANDARD | {"mask_weight": 0.1},
 }
-# On flat images such as digits, a generator as fast as its discriminator collapses to a few shapes.
-_FLAT: dict[str, Any] = {"steps": 9000, "width": 8, "learning_rate": 0.003, "critic_rate": 7}
-_FLAT |= {"r1_weight": 1, "r1_every": 8, "path_weight": 0, "ada_target": 0.9}
+_FLAT: dict[str, Any] = (
+    {"steps": 7500, "width": 8, "bounded": True, "deviation_by_domain": True, "colour_jitter": 0.15}
+    | {"learning_rate": 0.005, "critic_rate": 4, "decay_steps": 3000}
+    | {"r1_weight": 0.25, "r1_every": 8, "path_weight": 0, "ada_target": 0.9}
+)
 ROUTED = ("csdi", "csdi_no_orth", "bi_gan")
 
 
@@ -144,14 +147,15 @@ def stylegan_settings(method: str, preset: str, photographs: bool = True) -> Sty
         s = replace(s, **_FLAT)
     noise, kimg = s.content_dim + s.style_dim, s.steps * s.batch_size / 1000
     if method == "transitional_cgan":
-        return replace(s, transition_start=kimg * 5 / 16, transition_end=kimg * 10 / 16)
+        start = kimg * (1 if s.bounded else 5) / 16
+        return replace(s, transition_start=start, transition_end=2 * start, conditional_r1=s.bounded)
     if method == "i_stylegan":
         return replace(s, content_dim=noise // 2, style_dim=noise // 2)
     if method == "bi_gan" and preset == "paper":
         return replace(s, content_dim=384, style_dim=128)
     return s
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #22dcfbb4
+# %% ../../../nbs/methods/stylegan/settings.ipynb #8f2dcc0c
 def are_photographs(schema: Mapping[str, Any]) -> bool:
     "Whether data with this schema is taken for photographs: it is from a folder, and large enough."
     return (
@@ -164,7 +168,7 @@ def check_applicable(method: str, names: Iterable[str]) -> None:
     owners = {
         **dict.fromkeys(["orth_weight", "inv_weight", "sparsity_weight", "coupling", "shared_dim"], ROUTED),
         **dict.fromkeys(["style_start", "style_gain"], ROUTED),
-        **dict.fromkeys(["transition_start", "transition_end"], ("transitional_cgan",)),
+        **dict.fromkeys(["transition_start", "transition_end", "conditional_r1"], ("transitional_cgan",)),
         "mask_weight": ("i_stylegan",),
         "encoder_steps": (*ROUTED, "i_stylegan"),
         "mixing": tuple(name for name in STYLEGAN_METHODS if name not in ROUTED),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fakes', 'path_lengths', 'mixed', 'Batch', 'StyleGan', 'ContentStyleStyleGan']
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #9fe47820
+# %% ../../../nbs/methods/stylegan/training.ipynb #848f9e50
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,11 +18,12 @@ from torch.nn.functional import softplus
 
 from ...core.host import host_rng, new_seed, paired_rng, send
 from ...data.domains import Data
-from ..adversarial import check_domains, r1, take_turns
-from ..gan.training import ContentStyleGenerator, mapping_terms, orthogonality_term
+from ..adversarial import check_domains, r1, second_order, take_turns
+from ..gan.training import ContentStyleGenerator, mapping_terms, orthogonality_term, slow_down
 from ..latents import Latents
 from .settings import StyleGanSettings
 from ...nets.ada import Ada, augment
+from ...nets.augment import jitter_colours
 from ...nets.equalised import mapping
 from ...nets.projection import ProjectionDiscriminator
 from ...nets.synthesis import RoutedSynthesis, Synthesis
@@ -60,7 +61,7 @@ def _lazy_adam(network: nn.Module, s: StyleGanSettings, every: int, rate: float 
         network.parameters(), rate * s.learning_rate * c, (s.beta1**c, s.beta2**c), fused=True
     )
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #e4f6bfc3
+# %% ../../../nbs/methods/stylegan/training.ipynb #84dd6110
 class StyleGan:
     "A subclass gives the `product`, the `synthesis` network within it, and `codes`."
 
@@ -77,7 +78,11 @@ class StyleGan:
         self.settings, self.domains, self.product, self.synthesis = settings, domains, product, synthesis
         for noise in () if settings.pixel_noise else synthesis.buffers():
             noise.zero_()
-        self.discriminator = ProjectionDiscriminator(shape, domains, settings.width, self.unconditional)
+        if settings.bounded:
+            synthesis.bound()
+        self.discriminator = ProjectionDiscriminator(
+            shape, domains, settings.width, self.unconditional, settings.deviation_by_domain
+        )
         self.ada = Ada(settings.ada_target, settings.ada_kimg, settings.batch_size)
         self.networks = nn.ModuleDict(
             {"generator": product, "discriminator": self.discriminator, "ada": self.ada}
@@ -98,7 +103,7 @@ class StyleGan:
         d = _lazy_adam(self.discriminator, s, s.r1_every, s.critic_rate)
         g = _lazy_adam(self.product, s, s.path_every if s.path_weight else s.orth_every)
         phases = [
-            Phase("discriminator", d, self._discriminator_loss, after=self._steer),
+            Phase("discriminator", d, self._discriminator_loss, after=partial(self._steer, g)),
             Phase("generator", g, self._generator_loss),
         ]
         if s.r1_weight:
@@ -109,7 +114,10 @@ class StyleGan:
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> Batch:
         turns, p = take_turns(self.domains, self.settings.batch_size // parts, rng), self.ada.p.item()
-        domains, real = send(turns, rng.device), augment(send(data.draw(turns, rng), rng.device), p, rng)
+        domains, real = (
+            send(turns, rng.device),
+            self._augment(send(data.draw(turns, rng), rng.device), p, rng),
+        )
         fakes = partial(self._fakes, domains, new_seed(rng), p)
         return Batch(step, rng, domains, real, cache(fakes) if self.settings.accumulate == 1 else fakes)
 
@@ -117,7 +125,10 @@ class StyleGan:
         rng = paired_rng(seed, domains.device)
         codes, terms = self.codes(domains, rng)
         images = self.synthesis.draw(codes, rng if self.settings.pixel_noise else None)
-        return augment(images.float(), p, rng), terms
+        return self._augment(images.float(), p, rng), terms
+
+    def _augment(self, images: Tensor, p: float, rng: torch.Generator) -> Tensor:
+        return augment(jitter_colours(images, self.settings.colour_jitter, rng), p, rng)
 
     def _discriminator_loss(self, b: Batch) -> list[Term]:
         on_real, on_fake = (self.discriminator(x, b.domains) for x in (b.real, b.fakes()[0].detach()))
@@ -133,12 +144,14 @@ class StyleGan:
 
     def _r1(self, b: Batch) -> list[Term]:
         s, real = self.settings, b.real.detach().requires_grad_()
-        with float32(real):
-            return [Term("r1", r1(self.discriminator(real, b.domains)[:, 0], real), s.r1_weight * s.r1_every)]
+        with second_order(real):
+            heads = self.discriminator(real, b.domains).unbind(1)
+            slopes = torch.stack([r1(head, real) for head in (heads if s.conditional_r1 else heads[:1])])
+        return [Term("r1", slopes.sum(), s.r1_weight * s.r1_every)]
 
     def _path_length(self, b: Batch) -> list[Term]:
         s, half = self.settings, b.domains[: math.ceil(len(b.domains) / 2)]
-        with float32(b.real):
+        with second_order(b.real):
             codes = [code.clone() for code in self.codes(half, b.rng)[0]]  # each slot has its own slope
             lengths = path_lengths(self.synthesis.draw(codes, b.rng if s.pixel_noise else None), codes, b.rng)
         spread = (lengths - self.networks.get_buffer("usual_length")).square().mean()
@@ -147,7 +160,8 @@ class StyleGan:
     def _track_length(self, step: int, values: Mapping[str, float]) -> None:
         self.networks.get_buffer("usual_length").mul_(0.99).add_(0.01 * values["length"])
 
-    def _steer(self, step: int, values: Mapping[str, float]) -> None:
+    def _steer(self, g: torch.optim.Optimizer, step: int, values: Mapping[str, float]) -> None:
+        slow_down(self.settings, g, step, values)
         self.ada.update(step, values["real_sign"])
 
     def summarise(self, product: nn.Module, data: Data) -> None:
