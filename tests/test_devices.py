@@ -45,11 +45,12 @@ def test_bf16_trains_with_r1_in_float32(pictures, plants, tmp_path, monkeypatch,
 
 
 @pytest.mark.slow
-def test_compiled_passes_train_as_plain_ones_do(data, monkeypatch):
-    """Through autograd's own tracer, which needs no C++ compiler and also lacks second derivatives."""
-    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager"))
-    settings = {"preset": "smoke", "backbone": "dcgan", "steps": 2, "r1_every": 2, "orth_every": 2}
-    plain, compiled = (fit(data, compile=flag, **settings).history for flag in (False, True))
+@pytest.mark.parametrize(("backbone", "backend"), [("dcgan", "aot_eager"), ("stylegan2", "eager")])
+def test_compiled_passes_train_as_plain_ones_do(pictures, monkeypatch, backbone, backend):
+    """Through tracers that need no C++ compiler. Autograd's own also lacks second derivatives."""
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    settings = {"preset": "smoke", "backbone": backbone, "steps": 2, "r1_every": 2, "orth_every": 2}
+    plain, compiled = (fit(pictures, compile=flag, **settings).history for flag in (False, True))
     np.testing.assert_allclose(compiled, plain, rtol=1e-2)
 
 

@@ -43,7 +43,7 @@ class _Linear(torch.autograd.Function):
         x = args[0].movedim(in_dims[0], 0)  # for a map that treats all images alike, one larger batch
         return _Linear.apply(x.flatten(0, 1), *args[1:]).unflatten(0, x.shape[:2]), 0
 
-# %% ../../nbs/nets/resampling.ipynb #4e836e4d
+# %% ../../nbs/nets/resampling.ipynb #b00ffe91
 _TAPS = [[a * b / 64 for a in (1, 3, 3, 1)] for b in (1, 3, 3, 1)]
 
 
@@ -54,12 +54,15 @@ def _taps(dtype: torch.dtype, device: torch.device) -> Tensor:
 
 
 def _filter(images: Tensor, padding: int) -> Tensor:
-    taps = _taps(images.dtype, images.device).expand(images.shape[1], 1, 4, 4)
+    own = images.new_tensor(_TAPS) if torch.compiler.is_compiling() else _taps(images.dtype, images.device)
+    taps = own.expand(images.shape[1], 1, 4, 4)
     return conv2d(images, taps, padding=padding, groups=len(taps))
 
 
 def low_pass(images: Tensor, padding: int) -> Tensor:
     "Filter each channel. A side of n becomes n - 3 + 2 × `padding`, for a `padding` from 0 to 3."
+    if torch.compiler.is_compiling():  # compiled code is differentiated only once
+        return _filter(images, padding)
     maps = (partial(_filter, padding=p) for p in (padding, 3 - padding))
     filtered: Tensor = _Linear.apply(images, *maps)
     return filtered

@@ -58,15 +58,13 @@ class BaselineSettings(TrainSettings):
         if self.transition_end < self.transition_start:
             raise ValueError("transition_end must not come before transition_start.")
 
-# %% ../../../nbs/methods/stylegan/settings.ipynb #d1aed191
+# %% ../../../nbs/methods/stylegan/settings.ipynb #4bcbf1ef
 @dataclass(frozen=True, kw_only=True)
 class StyleGanSettings(BaselineSettings, RegulariserSettings, SynthesisSettings, GanSettings):
     "The settings of the methods on the StyleGAN2-ADA backbone."
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.compile:
-            raise ValueError("compile is not supported for the backbone 'stylegan2'.")
         if self.r1_on != "logit":
             raise ValueError("The backbone 'stylegan2' takes R1 on the logit.")
 

@@ -61,7 +61,7 @@ def _lazy_adam(network: nn.Module, s: StyleGanSettings, every: int, rate: float 
         network.parameters(), rate * s.learning_rate * c, (s.beta1**c, s.beta2**c), fused=True
     )
 
-# %% ../../../nbs/methods/stylegan/training.ipynb #84dd6110
+# %% ../../../nbs/methods/stylegan/training.ipynb #31ff3e17
 class StyleGan:
     "A subclass gives the `product`, the `synthesis` network within it, and `codes`."
 
@@ -89,6 +89,9 @@ class StyleGan:
         )
         self.networks.register_buffer("usual_length", torch.zeros(()))
         self.networks.to(memory_format=torch.channels_last)
+        # Compiled code has no second derivatives, so the lazy terms use the networks themselves.
+        self._draw = torch.compile(synthesis.draw) if settings.compile else synthesis.draw
+        self._judge = torch.compile(self.discriminator) if settings.compile else self.discriminator
 
     def codes(self, domains: Tensor, rng: torch.Generator) -> tuple[list[Tensor], list[Term]]:
         "One code for each slot of the synthesis network, and the method's terms on them."
@@ -124,14 +127,14 @@ class StyleGan:
     def _fakes(self, domains: Tensor, seed: int, p: float) -> Fakes:
         rng = paired_rng(seed, domains.device)
         codes, terms = self.codes(domains, rng)
-        images = self.synthesis.draw(codes, rng if self.settings.pixel_noise else None)
+        images = self._draw(codes, rng if self.settings.pixel_noise else None)
         return self._augment(images.float(), p, rng), terms
 
     def _augment(self, images: Tensor, p: float, rng: torch.Generator) -> Tensor:
         return augment(jitter_colours(images, self.settings.colour_jitter, rng), p, rng)
 
     def _discriminator_loss(self, b: Batch) -> list[Term]:
-        on_real, on_fake = (self.discriminator(x, b.domains) for x in (b.real, b.fakes()[0].detach()))
+        on_real, on_fake = (self._judge(x, b.domains) for x in (b.real, b.fakes()[0].detach()))
         return [
             Term("discriminator", self.adversarial(on_real) + self.adversarial(-on_fake)),
             Term("real_sign", on_real[:, 0].detach().sign().mean(), 0),
@@ -140,7 +143,7 @@ class StyleGan:
 
     def _generator_loss(self, b: Batch) -> list[Term]:
         images, terms = b.fakes()
-        return [Term("generator", self.adversarial(self.discriminator(images, b.domains))), *terms]
+        return [Term("generator", self.adversarial(self._judge(images, b.domains))), *terms]
 
     def _r1(self, b: Batch) -> list[Term]:
         s, real = self.settings, b.real.detach().requires_grad_()
