@@ -93,7 +93,7 @@ class InversionSettings(TrainSettings):
         "encoder_steps",
     )
 
-# %% ../../../nbs/methods/gan/settings.ipynb #2f03544c
+# %% ../../../nbs/methods/gan/settings.ipynb #a153b515
 @dataclass(frozen=True, kw_only=True)
 class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings):
     "The settings of the content-style GAN."
@@ -101,7 +101,7 @@ class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings
     backbone: Literal["palette", "generic", "dcgan", "mlp", "stylegan2"]
     width: Count  # filters in the generator's last stage, or a quarter of an MLP's units
     plain_discriminator: bool = False  # gives the DCGAN generator the palette backbone's critic
-    compile: bool = False  # torch.compile the passes that need no second derivative; not on stylegan2
+    compile: bool = False  # torch.compile the passes that need no second derivative
     decay_steps: Annotated[int, Range(0)] = (
         0  # the generator's rate is divided by 1 + step / this; 0 keeps it
     )
@@ -224,7 +224,7 @@ TABLE_PRESETS = {
     "paper": replace(_PAPER, **_TABLE, style_dim=4),
 }
 
-# %% ../../../nbs/methods/gan/settings.ipynb #11d0e358
+# %% ../../../nbs/methods/gan/settings.ipynb #e6ea00c3
 def with_changes(preset: GanSettings, changes: Mapping[str, Any]) -> GanSettings:
     "`preset` with `changes`, and with the schedule of a newly chosen estimator."
     settings = replace(preset, **changes)
@@ -235,7 +235,7 @@ def with_changes(preset: GanSettings, changes: Mapping[str, Any]) -> GanSettings
     quarter, table = -(-settings.batch_size // 4), settings.backbone == "mlp"
     every, samples = {
         "paper": (1, None),
-        "forward": (2 if table else 4, quarter),
+        "forward": (2, quarter) if table else (4, min(quarter, 16)),
         "exact": (2, quarter)
         if table
         else (4, min(quarter, 8)),  # it holds an image for each latent dimension
