@@ -1,6 +1,8 @@
 """Every method on a simulated second device, in bf16, and on a GPU if there is one."""
 
 import json
+import os
+import platform
 import subprocess
 import sys
 from functools import partial
@@ -52,6 +54,30 @@ def test_compiled_passes_train_as_plain_ones_do(pictures, monkeypatch, backbone,
     settings = {"preset": "smoke", "backbone": backbone, "steps": 2, "r1_every": 2, "orth_every": 2}
     plain, compiled = (fit(pictures, compile=flag, **settings).history for flag in (False, True))
     np.testing.assert_allclose(compiled, plain, rtol=1e-2)
+
+
+FAULTS = """
+import resource
+from csdi_nb.train.devices import reused_memory
+
+def faults():
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    [bytearray(2**24) for _ in range(8)]
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+plain = [faults() for _ in range(3)]
+with reused_memory():
+    print(plain[-1], [faults() for _ in range(3)][-1])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other C libraries are left alone")
+def test_freed_memory_is_not_faulted_in_again():
+    """In a new process, whose heap has no holes to fill."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
+    plain, reused = map(int, subprocess.check_output([sys.executable, "-c", FAULTS], env=env).split())
+    assert reused < plain / 10
 
 
 def test_the_rounding_of_tf32_is_not_taken_for_noise():
