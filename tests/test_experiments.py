@@ -19,6 +19,7 @@ EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
     "generic": {"seeds": "0"},
     "gpu_check": {"methods": "translator"},
+    "identifiability": {"dependences": "0.8", "domains": "5"},
     "larger_codes": {"seeds": "0"},
     "rivals": {"independent": "stylegan2_ada", "dependent": "stargan_v2"},
     "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},

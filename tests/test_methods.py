@@ -56,6 +56,8 @@ def test_the_penalty_recovers_a_style_that_depends_on_content():
     """All else is equal, the learning rate too."""
     data, found = cs.data.synthetic(seed=0), {}
     for name, settings in {"with": {}, "without": {"orth_weight": 0}}.items():
-        scores = cs.evaluate(fit(data, **settings), data, n=300).set_index(["metric", "domain"]).value
+        scores = (
+            cs.evaluate(fit(data, steps=1500, **settings), data, n=300).set_index(["metric", "domain"]).value
+        )
         found[name] = scores["r2_neighbours_style_from_style", "within"]
     assert found["with"] > 0.9 and found["with"] > found["without"] + 0.1, found
