@@ -64,7 +64,7 @@ class _ThroughInput(torch.autograd.Function):
         transpose = g._replace(transposed=not g.transposed, output_padding=unread)
         return torch.convolution(gradient, weight, None, *transpose), gradient, None
 
-# %% ../../nbs/jacobian/convolutions.ipynb #29c60966
+# %% ../../nbs/jacobian/convolutions.ipynb #21feb221
 def _pair(value: int | Sequence[int]) -> list[int]:
     return [value] * 2 if isinstance(value, int) else [value[0], value[-1]]
 
@@ -92,7 +92,8 @@ def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None, geometry: _Geometr
         y = torch.convolution(primal, weight, bias, *geometry)
         dual: Tensor = make_dual(y, torch.convolution(tangent, weight, None, *geometry))
         return dual
-    if not (fixed and x.requires_grad) or torch._C._are_functorch_transforms_active():
+    tracked = x.requires_grad and torch.is_grad_enabled() and not x.is_complex()
+    if not (fixed and tracked) or torch._C._are_functorch_transforms_active():
         return torch.convolution(x, weight, bias, *geometry)
     with torch.no_grad():
         y = torch.convolution(x, weight, bias, *geometry)
