@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['worker', 'timed', 'step_costs', 'paper_steps', 'penalty_sizes', 'penalty_cost', 'inversion_cost', 'group_cost']
 
-# %% ../../../nbs/studies/costs/benchmark.ipynb #3c2a3507
+# %% ../../../nbs/studies/costs/benchmark.ipynb #98ec6e25
 import multiprocessing
 import sys
 import time
@@ -38,13 +38,14 @@ from ...model.base import Model
 from ...model.inversion import invert
 from ...nets.dcgan import DcganGenerator
 from ...train.checkpoint import Checkpoint
-from ...train.devices import describe_device, peak_memory_gb
+from ...train.devices import describe_device, peak_memory_gb, reused_memory, tuned_convolutions
 from ...train.loop import Run
+from ...train.phases import TrainSettings
 
-# %% ../../../nbs/studies/costs/benchmark.ipynb #12d8d870
+# %% ../../../nbs/studies/costs/benchmark.ipynb #c6f45479
 def worker() -> ProcessPoolExecutor:
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload([__name__])
+    context.set_forkserver_preload([__name__, "torch._dynamo"])  # which every optimiser imports
     return ProcessPoolExecutor(1, context, torch.set_num_threads, (torch.get_num_threads(),))
 
 
@@ -65,37 +66,42 @@ def timed(work: Callable[[], object], device: torch.device) -> float:
 def _peak_gb(device: torch.device) -> float:
     return torch.cuda.max_memory_allocated(device) / 1e9 if device.type == "cuda" else peak_memory_gb()
 
-# %% ../../../nbs/studies/costs/benchmark.ipynb #ecc88628
+# %% ../../../nbs/studies/costs/benchmark.ipynb #3ef691b8
 class _Trainer:
-    def __init__(self, method: str, settings: GanSettings, side: int, device: torch.device) -> None:
+    def __init__(self, method: str, settings: TrainSettings, side: int, device: torch.device) -> None:
         rng = torch.Generator().manual_seed(0)
         self.data = Data({name: 2 * torch.rand(256, 3, side, side, generator=rng) - 1 for name in "ab"})
         start = Checkpoint(method, "benchmark", 0, vars(settings), self.data.schema())
         self.settings, self.run, self.step = settings, Run(build(start), start, device), 0
-        self.before = _peak_gb(device)
+        self.before, self.memory = _peak_gb(device), ExitStack()
+        self.memory.enter_context(reused_memory())  # as in `train`, for as long as this worker lives
 
     def advance(self, steps: int) -> None:
         for _ in range(steps):
             self.step += 1
-            self.run.advance(self.data, self.step, self.settings.average_half_life)
+            with tuned_convolutions(True):
+                self.run.advance(self.data, self.step, self.settings.average_half_life)
 
 
 _trainer = cache(_Trainer)  # a worker keeps its run from one round to the next
 
 
-def _round(name: str, settings: GanSettings, side: int, device: torch.device) -> dict[str, float]:
-    trainer = _trainer(name if name in STYLEGAN_METHODS else "csdi", settings, side, device)
-    steps = lcm(settings.orth_every, settings.r1_every, *(phase.interval for phase in trainer.run.phases))
+def _round(name: str, settings: TrainSettings, side: int, device: torch.device) -> dict[str, float]:
+    if isinstance(settings, GanSettings):
+        trainer = _trainer(name if name in STYLEGAN_METHODS else "csdi", settings, side, device)
+        steps = lcm(settings.orth_every, settings.r1_every, *(phase.interval for phase in trainer.run.phases))
+    else:
+        trainer, steps = _trainer("translator", settings, side, device), 8
     seconds, peak = timed(lambda: trainer.advance(steps), device), _peak_gb(device)
     return {"seconds": seconds / steps, "peak_gb": peak, "training_gb": peak - trainer.before}
 
 
 def step_costs(
-    variants: Mapping[str, GanSettings], rounds: int, device: torch.device, side: int = 32
+    variants: Mapping[str, TrainSettings], rounds: int, device: torch.device, side: int = 32
 ) -> pd.DataFrame:
     """For each variant: the seconds of a step in its median, fastest and slowest round, and its peak memory.
 
-    A variant is a setting of CSDI, unless it is named after another method.
+    A variant is a setting of the translator or of CSDI, unless it is named after another StyleGAN2 method.
     """
     rounds = conform("rounds", rounds, Count)
     with ExitStack() as stack:
