@@ -53,7 +53,7 @@ _PAPER = StarGanSettings(
 )
 _QUICK = replace(
     _PAPER,
-    steps=1800,
+    steps=3000,
     diversity_steps=1500,
     checkpoint_every=250,
     width=8,
