@@ -31,6 +31,10 @@ class GenericGenerator(nn.Module):
             self.doublings.append(convolution := nn.ConvTranspose2d(inputs, outputs, 4, 2, 1))
             nn.init.normal_(convolution.weight, std=(2 / (4 * inputs)) ** 0.5)  # 2×2 taps reach each output
 
+    def layout_parameters(self) -> list[nn.Parameter]:
+        "The weights of the layers that draw shapes, without those that modulate or colour them."
+        return [*self.dense.parameters(), *self.doublings.parameters()]
+
     def forward(self, content: Tensor, style: Tensor) -> Tensor:
         both = self.reader(torch.cat([content, style], dim=1))
 

@@ -102,9 +102,8 @@ class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings
     width: Count  # filters in the generator's last stage, or a quarter of an MLP's units
     plain_discriminator: bool = False  # gives the DCGAN generator the palette backbone's critic
     compile: bool = False  # torch.compile the passes that need no second derivative
-    decay_steps: Annotated[int, Range(0)] = (
-        0  # the generator's rate is divided by 1 + step / this; 0 keeps it
-    )
+    # Unless 0, the generator's rate is divided by 1 + step / this, except in the generic backbone's layout.
+    decay_steps: Annotated[int, Range(0)] = 0
     colour_jitter: Weight  # of the images that the discriminator sees
     warmup_steps: Annotated[int, Range(0)]  # with a linear MLP decoder; its noise halves in twice as many
 

@@ -66,7 +66,7 @@ def mapping_terms(s: GanSettings, latents: Latents, noise: Pair, codes: Pair, do
 def slow_down(
     s: GanSettings, optimiser: torch.optim.Optimizer, step: int, values: Mapping[str, float]
 ) -> None:
-    "Set the generator's rate after `step`. At a constant rate it keeps circling, and drops modes as it goes."
+    "Set the first group's rate after `step`. At a constant rate a generator keeps circling, and drops modes."
     if s.decay_steps:
         optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] / (1 + step / s.decay_steps)
 
@@ -141,14 +141,17 @@ class ContentStyleGan:
         )
 
     def phases(self) -> list[Phase]:
-        def adam(network: nn.Module) -> torch.optim.Adam:
-            s = self.settings
-            return torch.optim.Adam(network.parameters(), s.learning_rate, (s.beta1, s.beta2), fused=True)
-
-        d, g = adam(self.discriminator), adam(self.product)
+        s, decoder = self.settings, self.product.decoder
+        adam = partial(torch.optim.Adam, lr=s.learning_rate, betas=(s.beta1, s.beta2), fused=True)
+        steady = (
+            decoder.layout_parameters() if s.decay_steps and isinstance(decoder, GenericGenerator) else []
+        )
+        slowed = [p for p in self.product.parameters() if not any(p is q for q in steady)]
+        d = adam(self.discriminator.parameters())
+        g = adam([{"params": group} for group in (slowed, steady) if group])
         return [
             Phase("discriminator", d, self._discriminator_loss),
-            Phase("generator", g, self._generator_loss, after=partial(slow_down, self.settings, g)),
+            Phase("generator", g, self._generator_loss, after=partial(slow_down, s, g)),
         ]
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> _Batch:
