@@ -195,7 +195,7 @@ _SMOKE: dict[str, Any] = {
 }
 IMAGE_PRESETS = {"smoke": replace(_QUICK, **_SMOKE), "quick": _QUICK, "paper": _PAPER}
 GENERIC_QUICK = replace(
-    _QUICK, backbone="generic", steps=6000, content_dim=24, orth_weight=20, decay_steps=1200
+    _QUICK, backbone="generic", steps=6000, content_dim=24, orth_weight=8, decay_steps=2500
 )
 
 # %% ../../../nbs/methods/gan/settings.ipynb #6d3b983a
