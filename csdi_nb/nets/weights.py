@@ -17,17 +17,19 @@ import torch
 from torch import Tensor, nn
 
 # %% ../../nbs/nets/weights.ipynb #3346b123
-_RESNET = "timm/resnet18.a1_in1k"
+_HUB = {  # the makers' repository on Hugging Face, and the revision that we take
+    "resnet18": ("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
+    "dinov2": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+}
 _URLS = {
     "alexnet": "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
     "vgg16": "https://download.pytorch.org/models/vgg16-397923af.pth",
     "inception": "https://github.com/toshas/torch-fidelity/releases/download/v0.2.0/weights-inception-2015-12-05-6726825d.pth",
-    "resnet18": f"https://huggingface.co/{_RESNET}/resolve/main/model.safetensors",
-}
+} | {name: "https://huggingface.co/{}/resolve/{}/model.safetensors".format(*at) for name, at in _HUB.items()}
 
 
 def _published_name(network: str) -> str:
-    return "resnet18.a1_in1k.safetensors" if network == "resnet18" else _URLS[network].rpartition("/")[2]
+    return (f"{_HUB[network][0]}.safetensors" if network in _HUB else _URLS[network]).rpartition("/")[2]
 
 
 def _find(network: str, folder: Path) -> Path | None:
@@ -47,12 +49,13 @@ def _find(network: str, folder: Path) -> Path | None:
 def _download(network: str, folder: Path) -> Path:
     url, path = _URLS[network], folder / _published_name(network)
     try:
-        if network == "resnet18":
+        if network in _HUB:
             with warnings.catch_warnings():  # in a notebook without widgets, its progress bar complains
                 warnings.filterwarnings("ignore", message="IProgress not found")
                 from huggingface_hub import hf_hub_download
 
-            return Path(hf_hub_download(_RESNET, "model.safetensors"))
+            repository, revision = _HUB[network]
+            return Path(hf_hub_download(repository, "model.safetensors", revision=revision))
         folder.mkdir(parents=True, exist_ok=True)
         torch.hub.download_url_to_file(url, str(path), hash_prefix=path.stem.rpartition("-")[2])
     except Exception as error:  # each client, and each way of being offline, has its own error
@@ -79,7 +82,7 @@ class Weights:
 
 
 def read_weights(network: str, folder: Path) -> Weights:
-    "The weights of alexnet, vgg16, resnet18 or inception: from `folder`, or else from their publisher."
+    "The weights of alexnet, vgg16, resnet18, dinov2 or inception: from `folder`, or else their publisher."
     from safetensors.torch import load_file
 
     path = _find(network, folder) or _download(network, folder)
