@@ -23,7 +23,13 @@ from tqdm import tqdm
 from ..core.files import replacing
 from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
-from .devices import describe_device, peak_memory_gb, reused_memory, tuned_convolutions
+from csdi_nb.train.devices import (
+    describe_device,
+    has_fast_bf16,
+    peak_memory_gb,
+    reused_memory,
+    tuned_convolutions,
+)
 from .phases import Method, Phase, TrainSettings, step_rng
 from .processes import ProcessGroup
 
@@ -80,7 +86,9 @@ class Run:
     def __init__(self, method: Method, start: Checkpoint, device: torch.device) -> None:
         self.method, self.start, self.device, self.began = method, start, device, time.perf_counter()
         self.processes, self.own_parts = ProcessGroup(), start.settings.get("accumulate", 1)
-        self.mixed = torch.autocast(device.type, torch.bfloat16, start.settings.get("precision") == "bf16")
+        precision = start.settings.get("precision")
+        half = precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
+        self.mixed = torch.autocast(device.type, torch.bfloat16, half)
         method.networks.to(device).train()
         self.averaged = deepcopy(method.product).eval().requires_grad_(False)
         self.phases = method.phases()
@@ -97,7 +105,8 @@ class Run:
         rngs = (step_rng(self.start.seed, step, self.device, number) for number in numbers)
         with self.mixed:
             parts = [self.method.batch(data, step, rng, self.processes.size * self.own_parts) for rng in rngs]
-        due, terms = [phase for phase in self.phases if step % phase.interval == 0], dict[str, Tensor]()
+        due = [phase for phase in self.phases if step >= phase.first_step and step % phase.interval == 0]
+        terms: dict[str, Tensor] = {}
         for phase in due:
             terms |= _run_phase(phase, parts, self.processes, self.mixed)
         values = _read(terms, step, self.processes) if terms else {}

@@ -28,7 +28,8 @@ class TrainSettings:
     checkpoint_every: Count  # steps between checkpoints, each with its grid of samples
     average_half_life: Weight  # of the averaged weights, in steps; 0 keeps the latest weights
     accumulate: Count = 1  # parts in which each process takes its share of a batch, to save memory
-    precision: Literal["float32", "bf16"] = "float32"  # penalties are always in float32
+    # "auto" is bf16 on a device that is faster with it. Penalties are always in float32.
+    precision: Literal["float32", "bf16", "auto"] = "float32"
 
     fixed_shapes: ClassVar[bool] = True  # of batches, so that it pays cuDNN to try its algorithms
     # Settings that leave the steps already taken as they were, and so may change on resuming.
@@ -67,6 +68,7 @@ class Phase:
     interval: int = 1
     parameters: Sequence[Tensor] = ()  # those to update, if not all of the optimiser's
     after: Callable[[int, Mapping[str, float]], None] | None = None  # gets the step and the terms' values
+    first_step: int = 1  # before which it rests
 
 
 def float32(like: Tensor) -> torch.autocast:
