@@ -1,0 +1,1 @@
+"""CSDI for photographs, on a pretrained trunk."""
