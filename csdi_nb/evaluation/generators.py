@@ -192,7 +192,7 @@ def _orthogonality(inputs: Inputs) -> Iterator[Row]:
     n = min(inputs.n, 64, max(8, 1280 // (s.content_dim + s.style_dim)))
     for domain in model.domains:
         content, style = (code.to(model.device) for code in model.sample_codes(n, domain, inputs.next_seed()))
-        if s.backbone == "stylegan2":  # its explicit Jacobians need not fit in memory
+        if s.backbone in ("stylegan2", "photo"):  # their explicit Jacobians need not fit in memory
             with torch.no_grad():
                 value = orthogonality(model.decoder, content, style, probes=8, rng=inputs.rng)
             how = "8 forward probes"

@@ -228,6 +228,11 @@ class Model(_Operations):
         return f"Model({run}; domains {listed(self.domains)})"
 
     @property
+    def networks(self) -> Any:
+        "The trained module, frozen and on the model's device. Its parts depend on the method."
+        return self._generator
+
+    @property
     def origin(self) -> dict[str, str]:
         "How the training data was made."
         return dict(self._checkpoint.data["origin"])

@@ -52,10 +52,14 @@ class _Inverting(_Sampling, Encodes):
         self, checkpoint: Checkpoint, device: torch.device, product: nn.Module | None = None
     ) -> None:
         super().__init__(checkpoint, device, product)
-        self.searches = not checkpoint.encoder
+        self._has_own_encoder = hasattr(self._generator, "encoder")  # as opposed to one fitted afterwards
+        self.searches = not (checkpoint.encoder or self._has_own_encoder)
 
     @cached_property
-    def _encoder(self) -> Encoder:
+    def _encoder(self) -> nn.Module:
+        if self._has_own_encoder:
+            own: nn.Module = self._generator.encoder
+            return own
         with torch.random.fork_rng(devices=[]):
             encoder = Encoder(self.shape, len(self.domains), [shape[0] for shape in self._code_shapes])
         encoder.load_state_dict(self._checkpoint.encoder)
@@ -101,6 +105,8 @@ class _Inverting(_Sampling, Encodes):
         return codes
 
     def describe_inversion(self) -> str:
+        if self._has_own_encoder:
+            return super().describe_inversion()
         if not self.searches:
             return f"encoder fitted for {self.settings.encoder_steps} steps"
         name: str = self.settings.divergence

@@ -98,7 +98,7 @@ class InversionSettings(TrainSettings):
 class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings):
     "The settings of the content-style GAN."
 
-    backbone: Literal["palette", "generic", "dcgan", "mlp", "stylegan2"]
+    backbone: Literal["palette", "generic", "dcgan", "mlp", "stylegan2", "photo"]
     width: Count  # filters in the generator's last stage, or a quarter of an MLP's units
     plain_discriminator: bool = False  # gives the DCGAN generator the palette backbone's critic
     compile: bool = False  # torch.compile the passes that need no second derivative

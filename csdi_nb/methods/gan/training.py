@@ -23,7 +23,7 @@ from ...data.domains import Data
 from ...jacobian.penalty import orthogonality
 from ...jacobian.products import Decoder
 from ..adversarial import check_domains, r1, second_order, take_turns
-from .settings import GanSettings
+from .settings import GanSettings, PenaltySettings
 from ..latents import Latents, Pair, Sampler
 from ...nets.augment import instance_noise, jitter_colours
 from ...nets.dcgan import DcganDiscriminator, DcganGenerator
@@ -71,7 +71,7 @@ def slow_down(
         optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] / (1 + step / s.decay_steps)
 
 
-def orthogonality_term(s: GanSettings, g: Decoder, codes: Pair, step: int, rng: torch.Generator) -> Term:
+def orthogonality_term(s: PenaltySettings, g: Decoder, codes: Pair, step: int, rng: torch.Generator) -> Term:
     "The penalty on the share of `orth_batch` that falls to `codes`, which are one part of a batch."
     n = math.ceil((s.orth_batch or s.batch_size) * len(codes.content) / s.batch_size)
     content, style = (code[:n].float() for code in codes)
