@@ -1,7 +1,8 @@
 """Penalties that keep content and style apart, and their diagnostics, for any generator. Imports only torch."""
 
+from .angles import factor_angles
 from .diagnostics import diagnose
 from .imitating import imitation
 from .penalty import orthogonality
 
-__all__ = ["diagnose", "imitation", "orthogonality"]
+__all__ = ["diagnose", "factor_angles", "imitation", "orthogonality"]
