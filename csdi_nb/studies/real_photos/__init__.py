@@ -1,0 +1,1 @@
+"""CSDI on faces, animals and toys, judged by DINOv2."""
