@@ -39,6 +39,7 @@ RECONSTRUCTION = Score(
     "reconstruction",
     _reconstruction,
     (Samples, Splits, Encodes),
+    trunk=False,
     reads=True,
     limits={
         "unexplained_share": Limit(
@@ -159,6 +160,7 @@ BLOCKS = Score(
     "blocks",
     _blocks,
     (Samples, Splits),
+    trunk=False,
     reads=True,
     limits={
         "content_share": Limit(

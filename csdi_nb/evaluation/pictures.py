@@ -119,6 +119,7 @@ FAITHFULNESS = Score(
     (Translates,),
     ("images",),
     reads=True,
+    trunk=False,
     limits={
         "input_kept": Limit(
             "Translations are not faithful: many inputs cannot be found again from them, unless the "

@@ -95,6 +95,7 @@ class Score:
     truth: type | None = None  # what the data must know
     reads: bool = False  # whether it is among those that `invert=False` leaves out
     limits: Mapping[str, Limit] = field(default_factory=dict)  # by metric
+    trunk: bool | None = None  # whether it is only for models with a trunk, or only for those without
 
     def suits(self, data: Data) -> bool:
         "Whether any model of this data could have this score."
@@ -104,4 +105,6 @@ class Score:
         "Why the model cannot have this score, if it cannot."
         if missing := [capability.__name__ for capability in self.needs if not can(model, capability)]:
             return f"needs the capability {missing[0]}"
+        if self.trunk not in (None, model.has_trunk):
+            return "is for the backbone 'photo'" if self.trunk else "compares pixels, which 'photo' redraws"
         return "is for domains, and not groups" if can(model, Pools) and Pools not in self.needs else None

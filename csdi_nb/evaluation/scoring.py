@@ -28,6 +28,7 @@ from .groups import GROUPS
 from .photos import RESTYLING
 from .pictures import FAITHFULNESS
 from .pretrained import PRETRAINED, load_networks
+from .redrawn import REDRAWN
 from .score import FEWEST, Inputs
 from .tables import TRANSLATED_GROUPS, TRANSLATED_ROWS, UNMATCHED
 from ..model.base import Model
@@ -49,6 +50,7 @@ SCORES = (  # in the order in which they draw from one random generator
     ORTHOGONALITY,
     FAITHFULNESS,
     RESTYLING,
+    REDRAWN,
     TRANSLATED_ROWS,
     UNMATCHED,
     GROUPS,

@@ -110,6 +110,7 @@ class _Generating:
 # %% ../../nbs/model/base.ipynb #b4679ca2
 class _Operations(_Generating):
     searches = False  # whether reading an observation is a slow search, and not one pass
+    has_trunk = False  # whether it reads pictures through a pretrained trunk, and so keeps no pixel in place
 
     def encode(
         self,

@@ -52,12 +52,12 @@ class _Inverting(_Sampling, Encodes):
         self, checkpoint: Checkpoint, device: torch.device, product: nn.Module | None = None
     ) -> None:
         super().__init__(checkpoint, device, product)
-        self._has_own_encoder = hasattr(self._generator, "encoder")  # as opposed to one fitted afterwards
-        self.searches = not (checkpoint.encoder or self._has_own_encoder)
+        self.has_trunk = hasattr(self._generator, "encoder")
+        self.searches = not (checkpoint.encoder or self.has_trunk)
 
     @cached_property
     def _encoder(self) -> nn.Module:
-        if self._has_own_encoder:
+        if self.has_trunk:
             own: nn.Module = self._generator.encoder
             return own
         with torch.random.fork_rng(devices=[]):
@@ -105,7 +105,7 @@ class _Inverting(_Sampling, Encodes):
         return codes
 
     def describe_inversion(self) -> str:
-        if self._has_own_encoder:
+        if self.has_trunk:
             return super().describe_inversion()
         if not self.searches:
             return f"encoder fitted for {self.settings.encoder_steps} steps"
