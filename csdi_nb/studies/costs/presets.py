@@ -42,7 +42,8 @@ def _data(task: str, small: bool) -> Data:
         return school_scores(schools=64) if task == "schools" else synthetic(n=1000)
     side, domains = {"digits": (32, 2), "photographs": (128, 3), "teapots": (64, 32)}[task]
     shape, rng = (16, 3, *[32 if small else side] * 2), torch.Generator().manual_seed(0)
-    return Data({str(k): 2 * torch.rand(shape, generator=rng) - 1 for k in range(domains)})
+    origin = {"dataset": "colored_mnist"} if task == "digits" else {}  # which gets the small backbones
+    return Data({str(k): 2 * torch.rand(shape, generator=rng) - 1 for k in range(domains)}, origin=origin)
 
 
 def _cost(task: str, method: str, preset: str, precision: str, device: torch.device) -> dict[str, Any]:

@@ -23,6 +23,8 @@ from ...data.tables.files import write_table
 from ...evaluation.pictures import directions
 from ...methods.gan.settings import GanSettings
 from ...methods.latents import Pair
+from ...methods.photo.settings import PhotoSettings
+from ...methods.registry import default_settings
 from ...methods.stylegan.settings import StyleGanSettings
 from ...methods.translator.settings import TranslatorSettings
 from ...model.annotation import code_frame
@@ -58,7 +60,15 @@ def folder_mark(root: Path) -> str:
     )
 
 
-def plan(root: Path, home: Path, method: str, size: int, square: str, settings: Mapping[str, Any]) -> Plan:
+def plan(
+    root: Path,
+    home: Path,
+    method: str,
+    size: int,
+    square: str,
+    settings: Mapping[str, Any],
+    preset: str = "quick",
+) -> Plan:
     "Fill in an empty `method`, `size` or `square`, for the images in `root` and the runs in `home`."
     if method:
         choose("method", method, ("translator", "csdi", "csdi_no_orth", "bi_gan"))
@@ -75,7 +85,9 @@ def plan(root: Path, home: Path, method: str, size: int, square: str, settings: 
     method = method or ("csdi" if of_gans & settings.keys() else "translator")
     if method == "translator":
         return Plan(method, size or _own_side(root), square or "stretch")
-    return Plan(method, size or 32, square or "crop")
+    folder = {"shape": [3, 64, 64], "origin": {"source": "image_folder"}}
+    photo = isinstance(default_settings(method, preset, folder, settings.get("backbone")), PhotoSettings)
+    return Plan(method, size or ((256 if preset == "gpu" else 64) if photo else 32), square or "crop")
 
 # %% ../../../nbs/studies/own_data/pictures.ipynb #c7516647
 def what_translates(model: TranslatorModel) -> str:
