@@ -20,7 +20,7 @@ from csdi_nb.train.loop import Run
 CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds}
 CASES |= {f"csdi with {b}": ("csdi", "images", {"backbone": b}) for b in ("generic", "dcgan", "stylegan2")}
 CASES["csdi with Eq. 15"] = "csdi", "images", {"backbone": "dcgan", "estimator": "paper", "probes": 2}
-CASES["csdi with an encoder"] = "csdi", "images", {"encoder_steps": 2}
+CASES["csdi with an encoder"] = "csdi", "images", {"backbone": "palette", "encoder_steps": 2}
 fit = partial(cs.fit, preset="smoke", device=second_device.DEVICE, progress=False)
 
 

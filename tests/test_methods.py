@@ -10,7 +10,7 @@ from csdi_nb.methods.registry import REGISTRY
 
 CASES = [(name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds]
 CASES += [(name, "images", {"backbone": "stylegan2"}) for name in ("csdi", "bi_gan")]
-CASES += [("csdi", "images", {"backbone": "generic"})]
+CASES += [("csdi", "images", {"backbone": name}) for name in ("generic", "palette")]
 
 
 def taught(method, data, folder):

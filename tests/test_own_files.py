@@ -78,8 +78,8 @@ def test_awkward_images_are_translated_under_their_own_names(tmp_path):
     for stray in ("a/notes.txt", "a/._y.gif", "Thumbs.db"):
         (tmp_path / "in" / stray).write_text("no image")
     data = cs.data.image_folder(tmp_path / "in", 32, cache=tmp_path / "cache")
-    model = cs.fit(data, preset="smoke", encoder_steps=2, progress=False)
-    assert model.settings.backbone == "stylegan2" and [len(data.factors(d)) for d in "ab"] == [4, 1]
+    model = cs.fit(data, preset="smoke", backbone="stylegan2", encoder_steps=2, progress=False)
+    assert [len(data.factors(d)) for d in "ab"] == [4, 1]
 
     written = cs.translate_folder(model, tmp_path / "in/a", "a", "b", tmp_path / "out")
     names = [path.relative_to(tmp_path / "out").as_posix() for path in written]

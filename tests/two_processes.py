@@ -18,6 +18,7 @@ CASES = {
     "mask": ("i_stylegan", {}),
     "transition": ("transitional_cgan", {}),
     "stargan": ("stargan_v2", {"batch_size": 4}),
+    "photo": ("csdi", {}),
     "batch_norm": ("csdi", {"backbone": "dcgan", "steps": 4}),
 }
 
@@ -43,7 +44,9 @@ def main(home):
     Run.advance, cs.data.Data.draw = watched_advance, watched_draw
     for name, (method, settings) in CASES.items():
         seen.clear()
-        augmented = {} if name in ("stargan", "batch_norm") else {"ada_target": 0.001, "ada_kimg": 0.1}
+        augmented = (
+            {} if name in ("stargan", "photo", "batch_norm") else {"ada_target": 0.001, "ada_kimg": 0.1}
+        )
         cs.fit(photos(), method, "smoke", home / name, device="cpu", progress=False, **settings | augmented)
         torch.save(seen, home / f"{name}-{os.environ['RANK']}.pt")
 

@@ -36,7 +36,8 @@ class MuonAdam(torch.optim.Adam):
         self, parameters: Iterable[Tensor], matrices: Sequence[Tensor], matrix_rate: float, **options: Any
     ) -> None:
         rest = [p for p in parameters if not any(p is m for m in matrices)]
-        super().__init__([{"params": rest}, {"params": matrices, "lr": matrix_rate}], **options)
+        groups: list[dict[str, Any]] = [{"params": rest}, {"params": matrices, "lr": matrix_rate}]
+        super().__init__(groups, **options)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
