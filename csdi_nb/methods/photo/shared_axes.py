@@ -11,13 +11,13 @@ from itertools import combinations
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 # %% ../../../nbs/methods/photo/shared_axes.ipynb #3f2bac01
-def matrix_power(covariance: Tensor, power: float) -> Tensor:
-    "Of a symmetric matrix (K, K), whose eigenvalues are first kept from vanishing."
+def matrix_power(covariance: Tensor, power: float, floor: float = 1e-12) -> Tensor:
+    "Of a symmetric matrix (K, K), whose eigenvalues are first raised to `floor`, and kept from vanishing."
     values, vectors = torch.linalg.eigh(covariance.double())
-    result: Tensor = vectors * values.clamp(min=1e-6 * values[-1].abs() + 1e-12) ** power @ vectors.T
+    result: Tensor = vectors * values.clamp(min=max(floor, 1e-6 * values[-1].item())) ** power @ vectors.T
     return result.float()
 
 
@@ -39,9 +39,11 @@ def shared_axes(features: Sequence[Tensor], size: int) -> Tensor:
 
     Returns:
         Maps (domains, K, size). Content has the same diagonal covariance in every domain. An axis is longer
-        the better the domains agree on it, and their mean variance is 1.
+        the better the domains agree on it, and their mean variance is 1. An axis takes four rows of each
+        domain to fit, and those that cannot be fitted are zero.
     """
-    domains, k = len(features), features[0].shape[1]
+    domains, k, wanted = len(features), features[0].shape[1], size
+    size = max(1, min(wanted, min(map(len, features)) // 4))
     covariances = [x.T @ x / len(x) for x in features]
     codes = [(x @ matrix_power(c, -0.25))[:, :64] for x, c in zip(features, covariances, strict=True)]
     apart = torch.kron(torch.eye(domains) - 1 / domains, torch.eye(k))
@@ -56,7 +58,8 @@ def shared_axes(features: Sequence[Tensor], size: int) -> Tensor:
         weighted = axes.flip(1)[:, :size] * agreement.flip(0)[:size].clamp(min=1e-3) ** 0.4
         maps = (whiten @ weighted).view(domains, k, size)
         codes = [x @ w for x, w in zip(features, maps, strict=True)]
-    spread = torch.cat(codes).std(0) + 1e-12
-    spread = spread / spread.square().mean().sqrt()
-    evened = (matrix_power((z / spread).T @ (z / spread) / len(z), -0.5) for z in codes)
-    return torch.stack([w / spread @ e * spread for w, e in zip(maps, evened, strict=True)])
+    spread = torch.cat(codes).std(0)
+    spread = spread.clamp(min=0.01 * spread.max() + 1e-6)
+    evened = (matrix_power((z / spread).T @ (z / spread) / len(z), -0.5, floor=0.05) for z in codes)
+    maps = torch.stack([w / spread @ e for w, e in zip(maps, evened, strict=True)])
+    return pad(maps * spread / spread.square().mean().sqrt(), (0, wanted - size))
