@@ -42,12 +42,13 @@ def test_missing_weights_stop_the_run_before_its_first_step(pictures, tmp_path):
 
 
 def test_weights_come_from_a_folder_and_a_stored_run_needs_none(pictures, tmp_path):
-    (tmp_path / "weights").mkdir()
-    save_file(resnet18().state_dict(), file := tmp_path / "weights/resnet18.safetensors")
-    model, x = fit(pictures, method="csdi", run="run", **BRIEF), pictures.observations("a")
+    (tmp_path / "copied").mkdir()
+    save_file(resnet18().state_dict(), file := tmp_path / "copied/resnet18.safetensors")
+    model = fit(pictures, method="csdi", run="run", weights=file.parent, **BRIEF)
+    x = pictures.observations("a")
     file.unlink()
     assert torch.equal(cs.load("run", device="cpu").translate(x, "a", "b"), model.translate(x, "a", "b"))
-    assert fit(pictures, run="run", steps=3).step == 3
+    assert fit(pictures, run="run", steps=3, decay_steps=9000).step == 3
 
 
 @settings(max_examples=4)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from numbers import Integral, Real
+from pathlib import PurePath
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -60,6 +61,8 @@ def conform(name: str, value: object, annotation: Any) -> Any:
     if origin is list and isinstance(value, list | tuple):
         return [conform(f"each item of {name}", item, arguments[0]) for item in value]
 
+    if annotation is str and isinstance(value, PurePath):  # a setting that names a folder is stored as text
+        return str(value)
     wanted = origin or annotation
     accepted = {int: Integral, float: Real}.get(wanted, wanted)
     if not isinstance(value, accepted) or isinstance(value, bool) != (wanted is bool):

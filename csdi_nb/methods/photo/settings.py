@@ -25,11 +25,13 @@ class PhotoSettings(PenaltySettings):
     content_dim: Annotated[int, Range(1, AXES)]
     style_dim: Annotated[int, Range(1, AXES)]  # besides two entries for each channel, and one for each domain
     width: Count  # of the generator at 64 pixels; the critic's heads have four times as many filters
-    mirror: bool  # train on mirror images too, unless a domain's pictures have a left and a right
+    mirror: bool  # train on mirror images too, unless a domain's pictures are all asymmetric in one way
 
     learning_rate: Weight  # Adam's; Muon's is ten times this
     warmup_steps: Annotated[int, Range(0)]  # of reconstruction alone
-    decay_steps: Count  # the generator's rate falls over the last 40% of these, to a fiftieth
+    decay_steps: (
+        Count  # the generator's rate fades over the last 40% of these; any further steps get 30% of it
+    )
     code_noise: Weight  # on the codes from which a picture is rebuilt
     neighbour_share: Weight  # how far those codes may move towards a like picture's
 
@@ -45,7 +47,14 @@ class PhotoSettings(PenaltySettings):
     inversion_steps: Count
     inversion_pull: Weight
 
-    adjustable = (*TrainSettings.adjustable, "weights", "divergence", "inversion_steps", "inversion_pull")
+    adjustable = (
+        *TrainSettings.adjustable,
+        "decay_steps",
+        "weights",
+        "divergence",
+        "inversion_steps",
+        "inversion_pull",
+    )
 
 # %% ../../../nbs/methods/photo/settings.ipynb #d3d51149
 _QUICK = PhotoSettings(

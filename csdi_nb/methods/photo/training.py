@@ -6,7 +6,7 @@
 __all__ = ['MOST_DOMAINS', 'FEWEST_PICTURES', 'is_one_sided', 'PhotoNetworks', 'PhotoTraining']
 
 # %% ../../../nbs/methods/photo/training.ipynb #2773df3d
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,6 +30,7 @@ from ...nets.trunk import Trunk
 from ...nets.weights import read_weights
 from ...train.muon import MuonAdam
 from ...train.phases import Phase, Term
+from ...train.processes import ProcessGroup
 
 # %% ../../../nbs/methods/photo/training.ipynb #66cb9e0b
 def is_one_sided(x: Tensor) -> bool:
@@ -84,14 +85,23 @@ def _check(shape: Sequence[int], domains: int) -> None:
         )
 
 
-def _some_pictures(data: Data) -> list[Tensor]:
+def _some_rows(data: Data) -> dict[str, Tensor]:
     "Of each domain, the same ones at every call."
     if few := [f"{name!r} has {n}" for name, n in data.sizes.items() if n < FEWEST_PICTURES]:
         raise ValueError(
             f"The backbone 'photo' needs {FEWEST_PICTURES} pictures of each domain, but {', '.join(few)}."
         )
     rng, most = torch.Generator().manual_seed(0), max(150, 2400 // len(data.domains))
-    return [data.tensor(name, torch.randperm(n, generator=rng)[:most]) for name, n in data.sizes.items()]
+    return {name: torch.randperm(n, generator=rng)[:most] for name, n in data.sizes.items()}
+
+
+def _share(fitted: nn.Module) -> None:
+    "Give every process the first one's fit. Rounding can turn an axis round, and theirs must agree."
+    fitted.load_state_dict(ProcessGroup().from_leader({k: t.cpu() for k, t in fitted.state_dict().items()}))
+
+
+def _chunks(data: Data, domain: str, rows: Tensor) -> Iterator[Tensor]:
+    return (data.tensor(domain, some) for some in rows.split(16))
 
 
 @dataclass(frozen=True)
@@ -122,23 +132,27 @@ class PhotoTraining:
     @torch.no_grad()
     def _prepare(self, data: Data, fresh: bool, device: torch.device) -> _Bank:
         "The bank. For a `fresh` run, first load the trunk and fit the encoder and the codes' distributions."
-        s, pictures = self.settings, _some_pictures(data)
+        s, rows = self.settings, _some_rows(data)
         if fresh:
             if s.pretrained:
                 self.trunk.load(read_weights("resnet18", as_path("weights", s.weights or folder("weights"))))
-            self.trunk.standardise(torch.cat([x[: 256 // self.domains] for x in pictures]).to(device))
-        mirrored, described = s.mirror and not any(map(is_one_sided, pictures)), []
-        for x in pictures:
-            views = (v.to(device) for part in x.split(16) for v in (part, part.flip(3))[: 1 + mirrored])
+            n = max(1, min(256, 2**20 // data.shape[1] ** 2) // self.domains)
+            self.trunk.standardise(torch.cat([data.tensor(d, rows[d][:n]) for d in rows]).to(device))
+        small = (torch.cat([adaptive_avg_pool2d(x, 16) for x in _chunks(data, d, rows[d])]) for d in rows)
+        mirrored, described = s.mirror and not any(map(is_one_sided, small)), []
+        for d in rows:
+            views = (v.to(device) for x in _chunks(data, d, rows[d]) for v in (x, x.flip(3))[: 1 + mirrored])
             parts = (self.encoder.describe(view, self.trunk(view)) for view in views)
             described.append([torch.cat(column) for column in zip(*parts, strict=True)])
         with torch.autocast("cpu", enabled=False):
             if fresh:
                 self.encoder.fit([[column.cpu() for column in columns] for columns in described])
+                _share(self.encoder)
             domains = [torch.full((len(d[0]),), k, device=device) for k, d in enumerate(described)]
             codes = [*map(self.encoder.codes, described, domains)]
             if fresh:
                 self.product.latents.fit([Pair(content.cpu(), style.cpu()) for content, style in codes])
+                _share(self.product.latents)
         content, style = map(torch.cat, zip(*codes, strict=True))
         return _Bank(
             content, style[:, self.encoder.look], torch.cat(domains), min(map(len, domains)), mirrored
@@ -209,7 +223,8 @@ class PhotoTraining:
 
     def _generator_loss(self, optimiser: MuonAdam, b: _Batch) -> list[Term]:
         s, n = self.settings, len(b.real)
-        rate = s.learning_rate * min(1, b.step / 30, 0.02 + max(0, 2.5 * (1 - b.step / s.decay_steps)))
+        left = 1 - b.step / s.decay_steps
+        rate = s.learning_rate * min(1, b.step / 30, 0.02 + 2.5 * left if left >= 0 else 0.3)
         optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate, 10 * rate
         features = [
             (made[:n] - real).abs().mean() for real, made in zip(b.real_maps, b.made_maps, strict=True)

@@ -80,9 +80,9 @@ def plan(
             square or run.data["origin"].get("square", "crop"),
         )
     of_gans = (
-        GanSettings.annotations() | StyleGanSettings.annotations()
+        GanSettings.annotations() | StyleGanSettings.annotations() | PhotoSettings.annotations()
     ).keys() - TranslatorSettings.annotations()
-    method = method or ("csdi" if of_gans & settings.keys() else "translator")
+    method = method or ("csdi" if of_gans & settings.keys() or preset in ("long", "gpu") else "translator")
     if method == "translator":
         return Plan(method, size or _own_side(root), square or "stretch")
     folder = {"shape": [3, 64, 64], "origin": {"source": "image_folder"}}
