@@ -44,11 +44,19 @@ def test_processes_see_different_batches_and_end_equal(torchrun, tmp_path):
 
 def test_the_entry_point_resumes_a_lone_run_as_accumulation_would(torchrun, tmp_path):
     for domain in "ab":
-        paths = [tmp_path / "my photos" / domain / f"{k}.png" for k in range(8)]
-        write_images(photos().observations(domain, slice(8)), paths)
+        paths = [tmp_path / "my photos" / domain / f"{k}.png" for k in range(6)]
+        write_images(photos().observations(domain, slice(6)), paths)
     data = cs.data.image_folder(tmp_path / "my photos", 32, cache=tmp_path / "cache")
     for name in ("team", "alone"):
-        cs.fit(data, preset="smoke", run=tmp_path / name, steps=1, device="cpu", progress=False)
+        cs.fit(
+            data,
+            preset="smoke",
+            backbone="stylegan2",
+            run=tmp_path / name,
+            steps=1,
+            device="cpu",
+            progress=False,
+        )
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
         launch(

@@ -173,7 +173,8 @@ def test_a_mistake_is_named_before_anything_is_written(data, tmp_path, mistake, 
 def test_factors_and_held_out_images_play_no_part_in_training():
     labelled = cs.data.colored_mnist()
     bare = cs.data.Data({name: labelled.observations(name) for name in labelled.domains})
-    assert fit(labelled, preset="smoke").history.equals(fit(bare, preset="smoke").history)
+    first, second = (fit(data, preset="smoke", backbone="palette") for data in (labelled, bare))
+    assert first.history.equals(second.history)
 
 
 def test_the_paper_preset_takes_a_step_at_its_full_width():

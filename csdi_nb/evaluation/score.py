@@ -105,6 +105,6 @@ class Score:
         "Why the model cannot have this score, if it cannot."
         if missing := [capability.__name__ for capability in self.needs if not can(model, capability)]:
             return f"needs the capability {missing[0]}"
-        if self.trunk not in (None, model.has_trunk):
+        if self.trunk is not None and self.trunk != model.has_trunk:
             return "is for the backbone 'photo'" if self.trunk else "compares pixels, which 'photo' redraws"
         return "is for domains, and not groups" if can(model, Pools) and Pools not in self.needs else None

@@ -60,6 +60,6 @@ def shared_axes(features: Sequence[Tensor], size: int) -> Tensor:
         codes = [x @ w for x, w in zip(features, maps, strict=True)]
     spread = torch.cat(codes).std(0)
     spread = spread.clamp(min=0.01 * spread.max() + 1e-6)
-    evened = (matrix_power((z / spread).T @ (z / spread) / len(z), -0.5, floor=0.05) for z in codes)
+    evened = (matrix_power((z / spread).T @ (z / spread) / len(z), -0.5, floor=0.02) for z in codes)
     maps = torch.stack([w / spread @ e for w, e in zip(maps, evened, strict=True)])
     return pad(maps * spread / spread.square().mean().sqrt(), (0, wanted - size))
