@@ -7,6 +7,7 @@ __all__ = ['Tokens', 'Translation', 'dinov2', 'views', 'Judge']
 
 # %% ../../../nbs/studies/real_photos/judge.ipynb #0fe28491
 import math
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from statistics import fmean
@@ -42,7 +43,10 @@ def dinov2(preset: str, device: torch.device) -> Tokens:
             return torch.cat([tokens.mean(1, keepdim=True), tokens], 1)
 
         return patches
-    library, weights = extra("transformers", "judge"), read_weights("dinov2", folder("weights"))
+    with warnings.catch_warnings():  # in a notebook without widgets, its progress bar complains
+        warnings.filterwarnings("ignore", message="IProgress not found")
+        library = extra("transformers", "judge")
+    weights = read_weights("dinov2", folder("weights"))
     config = library.Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518, patch_size=14)
     library.logging.disable_progress_bar()
     net, report = library.Dinov2Model.from_pretrained(
@@ -75,7 +79,7 @@ def _probe(tokens: Tensor, labels: object) -> Callable[[Tensor], Any]:
 
 
 def _asymmetry(tokens: Tensor) -> Tensor:
-    patches = tokens[:, 1:].unflatten(1, (7, 7))
+    patches: Tensor = tokens[:, 1:].unflatten(1, (7, 7))
     return (patches - patches.flip(2)).flatten(1)
 
 

@@ -6,7 +6,7 @@
 __all__ = ['untrained', 'RealStudy', 'trunk_features', 'learned_angle', 'true_angles']
 
 # %% ../../../nbs/studies/real_photos/runs.ipynb #6812b996
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -79,7 +79,7 @@ class RealStudy:
 
         model = load(run) if ((run := job(4).folder) / FILE_NAME).exists() else job(4).model()
         while self.preset != "smoke" and (share := model.cost["seconds"] / seconds) < 0.97:
-            model = job(min(10 * model.step, int(model.step / share) + 1)).model()
+            model = job(min(model.step + 250, int(model.step / share) + 1)).model()
         return job(model.step)
 
     def scores(self, job: Job) -> pd.DataFrame:
@@ -112,7 +112,7 @@ def learned_angle(model: Model, samples: int = 8) -> float:
 
 def true_angles(study: RealStudy, model: Model) -> pd.DataFrame:
     "For each domain of ETH-80 and each space, the median of `factor_angles` in degrees."
-    spaces = {
+    spaces: dict[str, Callable[[Tensor], Tensor]] = {
         "pixels": lambda x: x,
         "ResNet-18": lambda x: torch.cat([trunk_features(model, part) for part in x.split(32)]),
         "DINOv2": lambda x: study.judge.tokens(x)[:, 1:],
