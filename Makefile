@@ -36,7 +36,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 notebooks: export  ## Refresh the saved outputs of the library and theory notebooks
-	$(BIN)/nbdev-test --save --n-workers 0
+	$(BIN)/nbdev-test --save --n-workers 0 --skip-file-glob photographs.ipynb
 	$(BIN)/nbdev-clean
 
 reproduce: $(INSTALLED)  ## Regenerate all of both papers that needs no photographs; PRESET=paper needs a GPU
@@ -62,6 +62,7 @@ figures: $(INSTALLED)  ## Rerun every experiment, keeping its outputs in nbs/exp
 	for notebook in nbs/experiments/*.ipynb; do \
 		$(BIN)/csdi run $$(basename $$notebook .ipynb) --output $$notebook || exit; \
 	done
+	$(BIN)/nbdev-test --save --path nbs/tutorials/photographs.ipynb
 	$(BIN)/nbdev-clean
 
 $(INSTALLED): pyproject.toml
