@@ -24,6 +24,7 @@ nav:
       - nbs/theory/5_limits.md
       - nbs/theory/6_conditional_shift.md
       - nbs/theory/7_unequal_populations.md
+      - nbs/theory/8_feature_space.md
       - nbs/theory/estimator_floor.md
   - Methods:
       - nbs/book/csdi.md
@@ -34,9 +35,11 @@ nav:
       - docs/method.md
   - Your own data:
       - docs/own_data.md
+      - nbs/tutorials/photographs.md
       - nbs/tutorials/images.md
       - nbs/tutorials/single_cells.md
       - nbs/tutorials/own_generator.md
+      - docs/photographs.md
       - docs/translator.md
       - docs/tables.md
       - docs/groups.md
@@ -44,7 +47,7 @@ nav:
       - docs/formats.md
   - Reproduction:
       - docs/reproduction.md
-      - docs/photographs.md
+      - docs/stylegan.md
       - docs/performance.md
       - Datasets: data/README.md
   - Reference:
@@ -52,3 +55,4 @@ nav:
       - docs/api.md
       - docs/glossary.md
       - docs/contributing.md
+      - CHANGELOG.md

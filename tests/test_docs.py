@@ -15,7 +15,7 @@ from csdi_nb import jacobian
 
 
 def pages(root):
-    for path in [root / "README.md", root / "data/README.md", *root.glob("docs/*.md")]:
+    for path in [root / "README.md", root / "CHANGELOG.md", root / "data/README.md", *root.glob("docs/*.md")]:
         yield path, path.read_text("utf-8")
     for path in root.glob("nbs/**/*.ipynb"):
         cells = json.loads(path.read_bytes())["cells"]
