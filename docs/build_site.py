@@ -99,7 +99,12 @@ def with_mathml(page: str, /, **_: object) -> str:
 def main(out: Path) -> None:
     with TemporaryDirectory() as name:
         stage = Path(name)
-        for source in [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "data/README.md", *ROOT.glob("docs/*.md")]:
+        for source in [
+            ROOT / "README.md",
+            ROOT / "CHANGELOG.md",
+            ROOT / "data/README.md",
+            *ROOT.glob("docs/*.md"),
+        ]:
             write_page(source.read_text("utf-8"), source, stage)
         for source in ROOT.glob("nbs/**/*.ipynb"):
             if ".ipynb_checkpoints" not in source.parts:
