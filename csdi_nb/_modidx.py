@@ -1056,6 +1056,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                'csdi_nb.methods.photo.encoder._principal': ( 'methods/photo/encoder.html#_principal',
                                                                                              'csdi_nb/methods/photo/encoder.py'),
                                                'csdi_nb.methods.photo.encoder._steady_axes': ( 'methods/photo/encoder.html#_steady_axes',
+                                                                                               'csdi_nb/methods/photo/encoder.py'),
+                                               'csdi_nb.methods.photo.encoder.domain_marks': ( 'methods/photo/encoder.html#domain_marks',
                                                                                                'csdi_nb/methods/photo/encoder.py')},
             'csdi_nb.methods.photo.prior': { 'csdi_nb.methods.photo.prior.FittedLatents': ( 'methods/photo/prior.html#fittedlatents',
                                                                                             'csdi_nb/methods/photo/prior.py'),

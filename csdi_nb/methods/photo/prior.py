@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import one_hot
 
 from ..latents import Pair
+from .encoder import domain_marks
 
 # %% ../../../nbs/methods/photo/prior.ipynb #ad45a8df
 _COMPONENTS = 16
@@ -69,5 +69,5 @@ class FittedLatents(nn.Module):
         "Codes for `n` samples of one domain. Unless they are `coupled`, style follows another content."
         content, own = self.content.sample(n, rng), self._style(domain).sample(n, rng)
         cause = content if coupled else self.content.sample(n, rng)
-        marks = 2.0 * one_hot(torch.full((n,), domain, device=own.device), self.domains)
+        marks = domain_marks(torch.full((n,), domain, device=own.device), self.domains)
         return Pair(content, torch.cat([own + cause @ self.slopes[domain], marks], 1))
