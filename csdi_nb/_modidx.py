@@ -1995,8 +1995,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                'csdi_nb/nets/photo_generator.py'),
                                               'csdi_nb.nets.photo_generator._doubling': ( 'nets/photo_generator.html#_doubling',
                                                                                           'csdi_nb/nets/photo_generator.py'),
-                                              'csdi_nb.nets.photo_generator._normalised': ( 'nets/photo_generator.html#_normalised',
-                                                                                            'csdi_nb/nets/photo_generator.py'),
                                               'csdi_nb.nets.photo_generator.central_colour': ( 'nets/photo_generator.html#central_colour',
                                                                                                'csdi_nb/nets/photo_generator.py'),
                                               'csdi_nb.nets.photo_generator.squared_radius': ( 'nets/photo_generator.html#squared_radius',

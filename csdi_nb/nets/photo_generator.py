@@ -90,7 +90,7 @@ class PhotoGenerator(nn.Module):
             if k == 0:
                 y = y + self.skip(self.layout(content).unflatten(1, (8, 8, -1)).permute(0, 3, 1, 2))
             y = leaky_relu(
-                torch.addcmul(shift, _normalised(y) if k < len(self.layers) - 1 else y, 1 + gain), 0.2
+                torch.addcmul(shift, group_norm(y, 1) if k < len(self.layers) - 1 else y, 1 + gain), 0.2
             )
             h = h + y if y.shape == h.shape else y
         drawn: Tensor = self.pixels(h).to(style.dtype)
@@ -99,11 +99,3 @@ class PhotoGenerator(nn.Module):
             colour[..., None, None].chunk(2, 1) for colour in (central_colour(drawn), wanted)
         )
         return (drawn - mean) * (new_spread / spread) + new_mean
-
-
-def _normalised(x: Tensor) -> Tensor:
-    "Over all of each sample. Forward-mode derivatives of group_norm fail on channels-last tensors."
-    if torch._C._are_functorch_transforms_active():
-        centred = x - x.mean((1, 2, 3), keepdim=True)
-        return centred * (centred.square().mean((1, 2, 3), keepdim=True) + 1e-5).rsqrt()
-    return group_norm(x, 1)
