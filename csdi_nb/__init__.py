@@ -2,11 +2,8 @@
 
 import lazy_loader
 
-from .old_names import _install
-
 __version__ = "0.1.0"
 
 # The names of `__init__.pyi` are imported on first use, so that `csdi_nb.jacobian` loads only torch
 # and `csdi list` starts at once.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-_install()

@@ -38,12 +38,11 @@ def test_the_api_documents_every_argument():
     owners = (cs, cs.data, cs.plots, jacobian)
     named = [getattr(owner, name) for owner in owners for name in owner.__all__]
     operations = [getattr(cs.Model, n) for n in ("sample", "sample_codes", "decode", "encode", "translate")]
-    functions = [f for f in named if inspect.isfunction(f) and not f.__module__.endswith("old_names")]
+    functions = [f for f in named if inspect.isfunction(f)]
     assert cs.fit in functions and jacobian.orthogonality in functions
     missing = [
         f"{f.__name__}({argument})"
         for f in functions + operations
-        if f.__module__.split(".")[1] != "studies" and f.__module__ != "csdi_nb.plots.images"  # old names
         for argument in inspect.signature(f).parameters.keys() - {"self"}
         if not re.search(rf"Args:.*\b{argument}\b", f.__doc__ or "", re.DOTALL)
     ]

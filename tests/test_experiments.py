@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import papermill
 import pytest
-from interface import experiments
 from kernel import execute
 
 import csdi_nb as cs
-from csdi_nb.studies.parameters import Parameter, parse
+from csdi_nb.cli import experiments
+from csdi_nb.studies.parameters import parse
 
 pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
@@ -75,8 +75,7 @@ def call(program, *arguments, cwd):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXPERIMENTS.glob("*.ipynb")))
 def test_experiment_writes_figures_and_tables(name, tmp_path):
-    types = {key.split(":")[1]: kind for key, kind in experiments().items() if key.startswith(f"{name}:")}
-    declared = {parameter: Parameter(kind, "", "") for parameter, kind in types.items()}
+    declared = experiments()[name].parameters
     values = {parameter: parse(parameter, text, declared) for parameter, text in FEWER.get(name, {}).items()}
     notebook = tmp_path / "prepared.ipynb"
     papermill.execute_notebook(

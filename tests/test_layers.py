@@ -7,7 +7,7 @@ import sys
 from importlib.util import resolve_name
 
 LAYERS = [
-    {"core", "old_names"},
+    {"core"},
     {"jacobian", "nets", "data", "metrics"},
     {"train"},
     {"methods"},
@@ -54,13 +54,9 @@ def sources(root):
 
 def test_only_entry_points_lie_at_the_top_and_notebooks_mirror_modules(root):
     modules = sources(root)
-    assert {name for name in modules if "/" not in name} == {"cli", "fitting", "launch", "old_names"}
+    assert {name for name in modules if "/" not in name} == {"cli", "fitting", "launch"}
     for name, text in modules.items():
         assert re.search(rf"File to edit: (\.\./)+nbs/{name}\.ipynb", text), name
-
-
-def test_nothing_uses_the_old_names(root):
-    assert not [part for part, name in imports(root) if name.startswith("csdi_nb.old_names")]
 
 
 def test_only_spaces_read_the_kind_of_data_from_a_rank(root):
@@ -77,7 +73,7 @@ def test_only_models_and_methods_ask_a_models_class(root):
     classes = {name for text in modules.values() for name in re.findall(r"^class (\w+Model)\b", text, re.M)}
     assert {"GroupModel", "TranslatorModel"} <= classes
     for name, text in modules.items():
-        if not name.startswith(("model/", "methods/", "old_names")):
+        if not name.startswith(("model/", "methods/")):
             asked = " ".join(re.findall(r"(?:isinstance|issubclass|type)\(.*", text))
             assert not classes & set(re.findall(r"\w+", asked)), name
 
