@@ -6,15 +6,13 @@
 __all__ = ['runs', 'estimators']
 
 # %% ../../../nbs/studies/mnist/plots.ipynb #2bed35f5
-from collections.abc import Mapping
-
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
 # %% ../../../nbs/studies/mnist/plots.ipynb #e2b682da
-def runs(scores: pd.DataFrame, targets: Mapping[str, float]) -> Figure:
+def runs(scores: pd.DataFrame) -> Figure:
     "A panel for each score, with a point for each run. `scores` is indexed by variant and seed."
     figure, axes = plt.subplots(2, -(-scores.shape[1] // 2), figsize=(11, 4.8), dpi=80, layout="constrained")
     table = scores.reset_index().astype({"seed": str})
@@ -24,8 +22,7 @@ def runs(scores: pd.DataFrame, targets: Mapping[str, float]) -> Figure:
         )
         ax.set(title=name, xlabel="", ylabel="")
         ax.tick_params("x", labelrotation=20)
-        if name in targets:
-            ax.axhline(targets[name], color="grey", linestyle="--")
+
     return figure
 
 # %% ../../../nbs/studies/mnist/plots.ipynb #7071a3a9
