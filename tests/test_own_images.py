@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageCms
 
 import csdi_nb as cs
 from csdi_nb.cli import main
@@ -121,3 +121,17 @@ def test_a_model_keeps_the_scale_of_its_twelve_bit_files(tmp_path):
     (written,) = cs.translate_folder(model, tmp_path / "dim", "a", "b", tmp_path / "out")
     expected = model.translate(torch.tensor(levels / 8).round().byte().expand(1, 3, -1, -1), "a", "b")
     np.testing.assert_allclose(np.asarray(Image.open(written)) / 127.5 - 1, expected[0, 0], atol=0.02)
+
+
+def test_a_model_remembers_to_ignore_colour_profiles(tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"----").replace(b"gXYZ", b"rXYZ").replace(b"----", b"gXYZ")
+    picture = Image.fromarray(np.random.default_rng(0).integers(255, size=(16, 16, 3), dtype=np.uint8))
+    for file, tag in {"in/a/x.png": swapped, "in/b/x.png": swapped, "in/b/plain.png": None}.items():
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        picture.save(tmp_path / file, icc_profile=tag)
+    for profiles in (True, False):
+        data = cs.data.image_folder(tmp_path / "in", 16, cache=tmp_path / "cache", profiles=profiles)
+        cs.fit(data, "translator", "smoke", run := tmp_path / f"run-{profiles}", progress=False)
+        plain, tagged = cs.translate_folder(cs.load(run), tmp_path / "in/b", "b", "a", run / "out")
+        assert (plain.read_bytes() != tagged.read_bytes()) == profiles

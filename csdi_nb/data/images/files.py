@@ -62,7 +62,7 @@ class Reading:
     @classmethod
     def of(cls, origin: Mapping[str, str]) -> "Reading":
         "For more files of the data that had this origin."
-        return cls(int(origin.get("white", FULL_WHITE)))
+        return cls(int(origin.get("white", FULL_WHITE)), origin.get("profiles") != "ignored")
 
 
 _USUAL = Reading()

@@ -130,9 +130,9 @@ def image_folder(
         )
         for part in parts
     )
-    origin = {"source": "image_folder", "square": square} | (
-        {"profiles": "converted"} if reading.profiles else {}
-    )
+    origin = {"source": "image_folder", "square": square}
+    if reading.profiles or not profiles:
+        origin["profiles"] = "converted" if profiles else "ignored"
     if reading.white != FULL_WHITE:
         origin["white"] = str(reading.white)
         if white is None:
