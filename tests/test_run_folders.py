@@ -1,13 +1,16 @@
 """Whatever goes wrong with a run folder gets a clear error, and destroys nothing."""
 
 import errno
+import re
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import torch
 
 import csdi_nb as cs
+from csdi_nb.train.lock import locked
 
 
 @pytest.fixture
@@ -62,3 +65,16 @@ def test_a_second_process_waits_until_the_first_is_gone_even_if_killed(data, run
         assert cs.load(run).step == 2
         first.kill()
     assert cs.fit(data, run=run, steps=4, progress=False).step == 4
+
+
+@pytest.mark.parametrize("problem", [errno.ENOSYS, errno.ENOLCK])
+def test_without_flock_a_job_killed_on_another_node_blocks_no_one(data, run, monkeypatch, problem):
+    monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(problem, "no locks here")))
+    monkeypatch.setattr("csdi_nb.train.lock.LEASE_SECONDS", 0.5)
+    with locked(run):
+        refused(data, run, BlockingIOError, "Another process is training")
+        marker = (run / "lease").read_text()
+    (run / "lease").write_text(re.sub("host=.*", "host=another-node", marker))
+    assert "another-node" in (run / "lease").read_text()
+    assert cs.fit(data, run=run, steps=4, progress=False).step == 4
+    assert {path.name for path in run.iterdir()} == {"checkpoint.pt", "samples"}
