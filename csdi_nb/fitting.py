@@ -25,6 +25,7 @@ from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_chec
 from .train.devices import pick_device
 from .train.lock import locked
 from .train.loop import train
+from .train.migrations import comparable
 from .train.phases import TrainSettings
 from .train.processes import ProcessGroup
 from .train.resume import resume
@@ -49,8 +50,6 @@ def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[s
     spec.check(name for name in settings if settings[name] != getattr(defaults, name))
     if not stored:
         return replace(start, settings=vars(defaults.changed(settings)))
-    # A run from before a setting existed has that setting's default.
-    stored = replace(stored, settings=vars(_settings(stored)))
     start = resume(stored, identity, settings, defaults.adjustable)
     same = all(start.settings.get(k) == stored.settings.get(k) for k in ("encoder_steps", "inversion_pull"))
     return start if same else replace(start, encoder={})
@@ -121,7 +120,7 @@ def fit(
     named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
     stored = _stored(folder, processes)
     identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    identity["data"] = data.as_stored(stored.data) if stored else data.schema()
+    identity["data"] = comparable(data.as_stored(stored.data), stored.data) if stored else data.schema()
     start = _start(stored, identity, settings)
     trainee, chosen = build(start), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):

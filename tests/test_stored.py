@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,15 @@ import pytest
 import torch
 
 import csdi_nb as cs
+from csdi_nb.methods.gan.settings import GanSettings
+from csdi_nb.methods.registry import REGISTRY
+from csdi_nb.train.checkpoint import read_checkpoint
 
 STORED = Path(__file__).parent / "stored"
 
 
 @pytest.mark.parametrize("run", sorted(STORED.iterdir()), ids=lambda path: path.name)
-def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path):
+def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch):
     expected = torch.load(run / "expected.pt")
     model = cs.load(run, device="cpu")
     raw, options = expected["data"], expected.get("options", {})
@@ -28,9 +32,19 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path):
     for name in uses.keys() & expected.keys():
         np.testing.assert_allclose(np.asarray(uses[name]()), expected[name].numpy(), atol=1e-4, rtol=0)
 
+    assert read_checkpoint(run).settings == vars(model.settings), "A new setting needs a line in migrations."
+
     shutil.copy(run / "checkpoint.pt", tmp_path)
+    monkeypatch.chdir(STORED)  # where the teacher of i_stylegan_tr is
     longer = cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False)
-    assert longer.history.iloc[:-2].equals(model.history)
+    assert longer.history[model.history.columns].iloc[:-2].equals(model.history)
+
+
+def test_every_method_and_backbone_has_a_stored_run():
+    runs = [read_checkpoint(run) for run in STORED.iterdir()]
+    assert {run.method for run in runs} == set(REGISTRY)
+    backbones = get_args(get_type_hints(GanSettings)["backbone"])
+    assert {run.settings.get("backbone") for run in runs} == {None, *backbones}
 
 
 def test_the_default_dataset_keeps_its_bytes():

@@ -41,14 +41,6 @@ def test_an_estimator_brings_its_schedule_to_new_runs_only(data, tmp_path):
     assert (resumed.history.orthogonality.count(), resumed.settings.orth_batch) == (2, 2)
 
 
-def test_a_run_from_before_a_setting_existed_has_its_default(data, tmp_path):
-    fit(data, run=tmp_path)
-    stored = torch.load(tmp_path / "checkpoint.pt")
-    del stored["settings"]["plain_discriminator"]
-    torch.save(stored, tmp_path / "checkpoint.pt")
-    assert fit(data, run=tmp_path, steps=5, plain_discriminator=False).step == 5
-
-
 def test_pretrained_scores_say_where_they_came_from(weights, offline):
     rng = torch.Generator().manual_seed(0)
     data = cs.data.Data({name: 2 * torch.rand(12, 3, 32, 32, generator=rng) - 1 for name in "ab"})

@@ -89,13 +89,9 @@ class Table(Data):
         for name, tolerance in {"centre": 1e-9, "spread": 1e-9, "total": 1e-9, "axes": 0.01}.items():
             if name in new and _close(old.get(name), new[name], tolerance):
                 new[name] = old[name]
-        if "inputs" in stored:
-            del schema["checksums"]
-        else:  # a run from before they were kept, for which the scaling has to vouch if checksums cannot
-            del schema["inputs"]
-            if new == old and (self._columns.total or self._columns.axes or not schema["checksums"]):
-                del schema["checksums"]
-        return {**stored, **schema}
+        if schema["inputs"] == stored.get("inputs"):
+            schema["checksums"] = stored["checksums"]
+        return schema
 
 # %% ../../../nbs/data/tables/rows.ipynb #702e3efe
 MOST_DENSE = 2 * 10**7  # values of a sparse matrix that are simply made dense
