@@ -17,8 +17,9 @@ import torch
 
 from .core.checks import Seed, conform, conform_all
 from .core.folders import as_path
-from .data.domains import Data
-from .methods.registry import build, default_settings, spec_of
+from .data.domains import Data, stored_space
+from .data.tables.values import listed
+from .methods.registry import build, default_settings, methods_with, spec_of
 from .model.base import Model
 from .model.encoding import with_encoder
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
@@ -40,11 +41,21 @@ def _stored(folder: Path | None, processes: ProcessGroup) -> Checkpoint | None:
     return processes.from_leader(read_checkpoint(folder) if folder and found else None)
 
 
-def _start(stored: Checkpoint | None, identity: dict[str, Any], settings: dict[str, Any]) -> Checkpoint:
+def _start(
+    data: Data, stored: Checkpoint | None, named: dict[str, Any], settings: dict[str, Any]
+) -> Checkpoint:
     "The checkpoint from which to train: a new one, or `stored` if it is the run that the caller means."
-    start = replace(stored or Checkpoint("csdi", "quick", 0, settings={}, data={}), **identity)
+    identity = {name: value for name, value in named.items() if value is not None}
+    identity["data"] = comparable(data.as_stored(stored.data), stored.data) if stored else data.schema()
+    start = replace(stored or Checkpoint(data.method, "quick", 0, settings={}, data={}), **identity)
     backbone = start.settings.get("backbone", settings.get("backbone"))
-    defaults = default_settings(start.method, start.preset, start.data, backbone)
+    defaults = default_settings(start.method, start.preset, data, backbone)
+    for name in () if "method" in identity else sorted(settings.keys() - defaults.annotations()):
+        if (owners := methods_with(name, data)) and start.method not in owners and not stored:
+            raise ValueError(
+                f"{name} is a setting of {listed(owners)}, and not of {start.method}, which is the default "
+                f"here. Name the method that you want, such as method={owners[0]!r}."
+            )
     settings = conform_all("setting", settings, defaults.annotations())
     spec = spec_of(start.method)
     spec.check(name for name in settings if settings[name] != getattr(defaults, name))
@@ -97,8 +108,9 @@ def fit(
 
     Args:
         data: From `csdi_nb.data`.
-        method: A name in the registry; "csdi" for a new run.
-        preset: "smoke", "quick" (for a new run) or "paper".
+        method: A name in the registry. A new run gets `data.method`: "aligner" for your table,
+            "translator" for your images, and for a paper's dataset that paper's method.
+        preset: "smoke", "quick" (for a new run) or "paper"; for CSDI on photographs also "long" or "gpu".
         run: The run's folder. Without it, nothing is written.
         seed: Of the weights and the batches; 0 for a new run.
         device: "auto", "cpu" or "cuda". Under a launcher, each process uses the one that it was given.
@@ -119,15 +131,14 @@ def fit(
     device = processes.device or pick_device(device)
     named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
     stored = _stored(folder, processes)
-    identity: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    identity["data"] = comparable(data.as_stored(stored.data), stored.data) if stored else data.schema()
-    start = _start(stored, identity, settings)
+    data = data.in_space(stored_space(stored.data)) if stored else data
+    start = _start(data, stored, named, settings)
     trainee, chosen = build(start), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):
         return Model(start, device, trainee.product)
     _check_batch(chosen, processes)
     with locked(folder) if folder and processes.leads else nullcontext():
-        planned, start = start, _start(_stored(folder, processes), identity, settings)
+        planned, start = start, _start(data, _stored(folder, processes), named, settings)
         if (start.method, start.settings) != (planned.method, planned.settings):  # another process began it
             trainee, chosen = build(start), _settings(start)
         written = None

@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("path", help="one sub-folder of images for each domain")
     parser.add_argument("run", help="the run folder")
     parser.add_argument("--size", type=int, default=64, help="the side of the images (default: 64)")
-    parser.add_argument("--method")
+    parser.add_argument("--method", help="by default the stored run's, or else csdi")
     parser.add_argument("--preset")
     parser.add_argument("--seed", type=int)
     parser.add_argument("--settings", type=json.loads, default={}, help='as JSON, such as {"steps": 1000}')
@@ -62,14 +62,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         settings = _accelerate_settings(os.environ, _launcher_words()) | conform(
             "settings", given.settings, dict
         )
-        fit(
-            image_folder(given.path, given.size),
-            given.method,
-            given.preset,
-            given.run,
-            given.seed,
-            **settings,
-        )
+        data = image_folder(given.path, given.size)
+        data.method = "csdi"
+        fit(data, given.method, given.preset, given.run, given.seed, **settings)
     except (OSError, TypeError, ValueError) as error:
         sys.exit(f"csdi_nb.launch: {error}")
 

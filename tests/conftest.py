@@ -19,10 +19,11 @@ def root():
 
 @pytest.fixture(scope="session")
 def data():
-    """Three unequal domains of noise, one of them smaller than a batch."""
+    """Three unequal domains of noise, one of them smaller than a batch. They train the smallest GAN."""
     rng = torch.Generator().manual_seed(0)
     sizes = {"a": 30, "b": 20, "c": 1}
-    return cs.data.Data({name: 2 * torch.rand(n, 3, 16, 16, generator=rng) - 1 for name, n in sizes.items()})
+    images = {name: 2 * torch.rand(n, 3, 16, 16, generator=rng) - 1 for name, n in sizes.items()}
+    return cs.data.Data(images, method="csdi", presets="digits")
 
 
 @pytest.fixture
@@ -45,5 +46,6 @@ def plants():
 def pictures():
     rng = torch.Generator().manual_seed(0)
     return cs.data.Data(
-        {d: 2 * torch.rand(n, 3, 32, 32, generator=rng) - 1 for d, n in {"a": 12, "b": 10}.items()}
+        {d: 2 * torch.rand(n, 3, 32, 32, generator=rng) - 1 for d, n in {"a": 12, "b": 10}.items()},
+        method="csdi",
     )

@@ -43,7 +43,7 @@ def trained(data, method, settings, folder):
         steps.append([*second_device.waits])
         return values
 
-    known = REGISTRY[method].preset("smoke", data.schema(), settings.get("backbone"))
+    known = REGISTRY[method].preset("smoke", data, settings.get("backbone"))
     often = {name: 1 for name in ("r1_every", "orth_every", "path_every") if hasattr(known, name)}
     if method == "i_stylegan_tr":
         fit(data, "i_stylegan", run=f"{folder}/teacher", steps=1, device="cpu")

@@ -72,4 +72,4 @@ def test_settings_and_data_of_the_other_family_are_refused(plants):
     with pytest.raises(ValueError, match="Unknown setting 'estimator'"):
         fit(data, method="cxvae", estimator="paper")
     with pytest.raises(ValueError, match="held-out domains are new"):
-        cs.evaluate(fit(data, preset="smoke", steps=1), data)
+        cs.evaluate(fit(data, method="csdi", preset="smoke", steps=1), data)

@@ -33,7 +33,7 @@ def test_a_saved_table_reads_as_the_clean_one(tmp_path_factory, values, marks, t
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".parquet"])
 def test_text_is_escaped_only_in_text_files(plants, tmp_path, suffix):
-    model = cs.fit(cs.data.table(plants, "site"), preset="smoke", progress=False)
+    model = cs.fit(cs.data.table(plants, "site"), "csdi", "smoke", progress=False)
     moved = model.translate(plants[plants.site == "a"].iloc[:4, ::-1], "a", "b")
     cs.data.write_table(moved, tmp_path / f"moved{suffix}", index=False)
     assert moved.name.str.startswith("=").all()
@@ -50,7 +50,7 @@ def test_sparse_cells_get_their_codes_from_a_stored_model(tmp_path):
     cells.write_h5ad(tmp_path / "cells.h5ad")
     data = cs.data.table(tmp_path / "cells.h5ad", "condition", counts=True, components=4)
     assert data.space.features == list(genes)
-    cs.fit(data, preset="smoke", run=tmp_path / "run", encoder_steps=2, progress=False)
+    cs.fit(data, "csdi", "smoke", run=tmp_path / "run", encoder_steps=2, progress=False)
 
     model = cs.load(tmp_path / "run")
     codes = cs.annotate(model, cells)
@@ -78,7 +78,7 @@ def test_awkward_images_are_translated_under_their_own_names(tmp_path):
     for stray in ("a/notes.txt", "a/._y.gif", "Thumbs.db"):
         (tmp_path / "in" / stray).write_text("no image")
     data = cs.data.image_folder(tmp_path / "in", 32, cache=tmp_path / "cache")
-    model = cs.fit(data, preset="smoke", backbone="stylegan2", encoder_steps=2, progress=False)
+    model = cs.fit(data, "csdi", "smoke", backbone="stylegan2", encoder_steps=2, progress=False)
     assert [len(data.factors(d)) for d in "ab"] == [4, 1]
 
     written = cs.translate_folder(model, tmp_path / "in/a", "a", "b", tmp_path / "out")

@@ -85,7 +85,7 @@ def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path
 def test_a_run_of_the_gan_goes_on_as_it_began(pictures, tmp_path):
     data = cs.data.image_folder(pictures, 16, cache=tmp_path / "cache")
     run = tmp_path / "runs/own_images-pictures-smoke/seed0"
-    before = cs.fit(data, preset="smoke", run=run, steps=2, encoder_steps=2, progress=False)
+    before = cs.fit(data, "csdi", "smoke", run=run, steps=2, encoder_steps=2, progress=False)
     results, _ = own_images(pictures)
     assert cs.load(run).checkpoint_id == before.checkpoint_id
     assert set(described(results / "translations").values()) == {("RGB", (16, 16))}

@@ -56,7 +56,7 @@ def test_weights_come_from_a_folder_and_a_stored_run_needs_none(pictures, tmp_pa
 def test_a_code_depends_on_its_own_picture_alone(channels, side, contrast):
     """Blank pictures too, which have no principal axes."""
     x = contrast * (2 * torch.rand(16, channels, side, side, generator=torch.Generator().manual_seed(0)) - 1)
-    model = fit(cs.data.Data({"a": x[:8], "b": x[8:]}), preset="smoke", steps=2)
+    model = fit(cs.data.Data({"a": x[:8], "b": x[8:]}), method="csdi", preset="smoke", steps=2)
     for together, alone in zip(model.encode(x[:3], "a"), model.encode(x[2:3], "a"), strict=True):
         torch.testing.assert_close(together[2:], alone, atol=0.02, rtol=0)
     assert model.translate(x[:2], "a", "b").isfinite().all() and model.sample(2, "b").shape == x[:2].shape
@@ -73,7 +73,7 @@ def test_domains_lit_from_opposite_sides_are_never_mirrored(pictures, monkeypatc
         return (made - real).abs().mean()
 
     monkeypatch.setattr("csdi_nb.methods.photo.training.l1_loss", watched)
-    fit(cs.data.Data(lit_data), preset="smoke")
+    fit(cs.data.Data(lit_data), method="csdi", preset="smoke")
     assert len(seen) == 16 and all(seen) != mirrored
 
 

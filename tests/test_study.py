@@ -14,7 +14,7 @@ from csdi_nb.studies.mnist.runs import preset_run, run_folder
 
 
 def fit(data, **options):
-    return cs.fit(data, preset="smoke", device="cpu", progress=False, **{"steps": 4} | options)
+    return cs.fit(data, "csdi", "smoke", device="cpu", progress=False, **{"steps": 4} | options)
 
 
 @pytest.fixture

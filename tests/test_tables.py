@@ -15,7 +15,7 @@ FEATURES = ["height", "mass", "leaves", "year"]
 
 def fit(frame, domain="site", **settings):
     data = cs.data.table(frame, domain)
-    return cs.fit(data, **{"preset": "smoke", "device": "cpu", "progress": False} | settings)
+    return cs.fit(data, "csdi", **{"preset": "smoke", "device": "cpu", "progress": False} | settings)
 
 
 def test_a_model_learns_each_domain_in_the_users_units(plants, tmp_path):
@@ -71,7 +71,7 @@ def test_resuming_with_another_table_names_the_difference(plants, tmp_path):
 
 def test_evaluate_scores_held_out_rows(plants):
     data = cs.data.table(plants, "site", held_out=0.25)
-    scores = cs.evaluate(cs.fit(data, preset="smoke", progress=False), data, n=50)
+    scores = cs.evaluate(cs.fit(data, "csdi", "smoke", progress=False), data, n=50)
     assert set(scores.metric) == {
         *("content_ambiguity", "energy_distance", "orthogonality", "reconstruction_mse"),
         *("sample_distance", "variety", "unexplained_share", "content_share", "style_share"),

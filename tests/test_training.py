@@ -20,9 +20,9 @@ RECIPES = {
     "exact": {"preset": "smoke", "estimator": "exact", "content_dim": 8, "style_dim": 2},
     "dcgan": {"preset": "paper", "width": 2, "batch_size": 6, "probes": 2},
     "bi_gan": {"preset": "smoke", "method": "bi_gan"},
-    "table": {"preset": "smoke"},  # stopped once within the warm-up, and once after it
+    "table": {"preset": "smoke", "method": "csdi"},  # stopped once within the warm-up, and once after it
     "table, ablated": {"preset": "smoke", "method": "csdi_no_orth"},
-    "table, paper": {"preset": "paper", "width": 2, "batch_size": 6},
+    "table, paper": {"preset": "paper", "method": "csdi", "width": 2, "batch_size": 6},
 }
 
 
@@ -69,7 +69,8 @@ def test_a_stopped_process_resumes_exactly(data, tmp_path, stop):
     torch.save({name: data.observations(name) for name in data.domains}, tmp_path / "images.pt")
     script = (
         "import signal, torch, csdi_nb as cs; signal.signal(signal.SIGINT, signal.default_int_handler); "
-        "cs.fit(cs.data.Data(torch.load('images.pt')), preset='smoke', run='stopped', device='cpu', "
+        "cs.fit(cs.data.Data(torch.load('images.pt'), presets='digits'), 'csdi', 'smoke', "
+        "run='stopped', device='cpu', "
         "steps=100_000, checkpoint_every=2, progress=False)"
     )
     process = subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stderr=subprocess.PIPE)
@@ -173,7 +174,9 @@ def test_a_mistake_is_named_before_anything_is_written(data, tmp_path, mistake, 
 def test_factors_and_held_out_images_play_no_part_in_training():
     labelled = cs.data.colored_mnist()
     bare = cs.data.Data({name: labelled.observations(name) for name in labelled.domains})
-    first, second = (fit(data, preset="smoke", backbone="palette") for data in (labelled, bare))
+    first, second = (
+        fit(data, method="csdi", preset="smoke", backbone="palette") for data in (labelled, bare)
+    )
     assert first.history.equals(second.history)
 
 

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from ..core.checks import choose
+from ..core.checks import choose, conform
 from ..core.host import host_rng
 from ..core.spaces import Space, kind_of
 from .groups import Groups
@@ -80,6 +80,8 @@ class Data:
         held_out: Never trained on: more of the same domains or, for the group methods, only new ones.
         truth: Known factors, for scoring only.
         origin: How the data was made. A run stores it, to say what changed if it is resumed with other data.
+        method: What `fit` trains when no method is named. By default it is the one for this kind of data.
+        presets: "digits" takes the presets that were tuned on the paper's MNIST, where a method has such.
 
     Raises:
         TypeError: For anything but a dictionary of tensors.
@@ -93,6 +95,8 @@ class Data:
         held_out: "Data | None" = None,
         truth: ClassTruth | BlockTruth | GroupTruth | None = None,
         origin: Mapping[str, object] | None = None,
+        method: str | None = None,
+        presets: Literal["digits"] | None = None,
     ) -> None:
         if not isinstance(observations, Mapping) or not all(isinstance(name, str) for name in observations):
             raise TypeError("observations must be a dict from domain names (str) to image tensors.")
@@ -114,6 +118,8 @@ class Data:
                     f"but is {held_out}."
                 )
         self.held_out, self.truth = held_out, truth
+        self.method = method or self.space.method
+        self.presets = conform("presets", presets, Literal["digits"] | None)
         self.origin = {str(name): str(value) for name, value in (origin or {}).items()}
 
     def _read(self, observations: Mapping[str, Any]) -> tuple[Space, Mapping[str, Tensor]]:
@@ -198,6 +204,10 @@ class Data:
             name: digest(x.flatten().contiguous().view(torch.uint8).numpy())
             for name, x in self._tensors.items()
         }
+
+    def in_space(self, space: Space) -> "Data":
+        "As a model of that `space` reads it, if the two differ only in choices that the user left to us."
+        return self
 
     def as_stored(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         "`schema()`, but with the stored values wherever they differ only by another machine's rounding."

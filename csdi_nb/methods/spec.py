@@ -6,12 +6,13 @@
 __all__ = ['MethodSpec', 'fixed_presets']
 
 # %% ../../nbs/methods/spec.ipynb #ef37c70c
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.checks import choose
 from ..core.spaces import Kind
+from ..data.domains import Data
 from ..train.phases import Method, TrainSettings
 
 # %% ../../nbs/methods/spec.ipynb #b0216474
@@ -27,7 +28,7 @@ class MethodSpec:
         name: What users pass to `fit`, and what a checkpoint stores.
         kinds: The kinds of data that it takes.
         settings: Its settings class, which is called with a run's stored settings.
-        preset: From a preset's name, the data's schema and any `backbone` asked for, to its settings.
+        preset: From a preset's name, the data and any `backbone` asked for, to its settings.
         build: From settings, an observation's shape and the number of domains, to what the loop trains.
         model: The class that `fit` and `load` return, as "module:name" below `csdi_nb.model`.
         check: Refuses, by their names, changed settings that the method would ignore.
@@ -36,12 +37,12 @@ class MethodSpec:
     name: str
     kinds: tuple[Kind, ...]
     settings: Callable[..., TrainSettings]
-    preset: Callable[[str, Mapping[str, Any], object], TrainSettings]
+    preset: Callable[[str, Data, object], TrainSettings]
     build: Callable[[Any, Sequence[int], int], Method]
     model: str
     check: Callable[[Iterable[str]], None] = _any_setting
 
 # %% ../../nbs/methods/spec.ipynb #8b7cf11b
-def fixed_presets(**presets: TrainSettings) -> Callable[[str, Mapping[str, Any], object], TrainSettings]:
+def fixed_presets(**presets: TrainSettings) -> Callable[[str, Data, object], TrainSettings]:
     "A `MethodSpec.preset` that gives these settings, by name."
-    return lambda name, schema, backbone: presets[choose("preset", name, presets)]
+    return lambda name, data, backbone: presets[choose("preset", name, presets)]

@@ -108,4 +108,5 @@ def colored_mnist(*, dependence: float = 0.8, excluded: int = 3, full: bool = Fa
     origin = {"dataset": "colored_mnist", "dependence": dependence, "full": full, "seed": seed}
     if excluded != 3:  # stored runs know the paper's data by the four entries above
         origin["excluded"] = excluded
-    return Data(images, held_out=Data(held_images, truth=held_truth), truth=truth, origin=origin)
+    held_out = Data(held_images, truth=held_truth)
+    return Data(images, held_out=held_out, truth=truth, origin=origin, method="csdi", presets="digits")

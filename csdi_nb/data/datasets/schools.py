@@ -63,7 +63,7 @@ def school_scores(*, schools: int = 32768, pupils: int = 128, shift: float = 1.0
         truth = GroupTruth(factors, columns[:2], columns[2:], targets, translated)
         # Rounded, so that a run recognises its data on a machine whose last bits differ.
         frame = pd.DataFrame(x.round(4), columns=_SUBJECTS)
-        return Table(frame, dict.fromkeys(names, pupils), space, truth=truth, **known)
+        return Table(frame, dict.fromkeys(names, pupils), space, truth=truth, method="cxvae", **known)
 
     unseen = draw(names[schools // 2 :])
     return draw(names[: schools // 2], held_out=unseen, origin={"shift": shift, "seed": seed})

@@ -105,7 +105,11 @@ def synthetic(
 
     def gathered(parts: dict[str, pd.DataFrame], **known: Any) -> Table:
         return Table(
-            pd.concat(parts.values()), {name: len(part) for name, part in parts.items()}, space, **known
+            pd.concat(parts.values()),
+            {name: len(part) for name, part in parts.items()},
+            space,
+            method="csdi",
+            **known,
         )
 
     return gathered(frames, held_out=gathered(unseen, truth=unseen_truth), truth=truth, origin=origin)

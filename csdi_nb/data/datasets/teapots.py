@@ -73,7 +73,12 @@ def teapots(*, groups: int = 4096, size: int = 16, side: Literal[8, 16, 32, 64] 
             render(maps, pose, paint, moved),
         )
         images = render(maps, pose, paint, light).split(size)
-        return Data({f"light {n}": x for n, x in zip(numbers, images, strict=True)}, truth=truth, **known)
+        return Data(
+            {f"light {n}": x for n, x in zip(numbers, images, strict=True)},
+            truth=truth,
+            method="cxvae",
+            **known,
+        )
 
     unseen = draw(range(groups // 2, groups))
     return draw(range(groups // 2), held_out=unseen, origin={"seed": seed})

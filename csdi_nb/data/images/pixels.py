@@ -56,6 +56,7 @@ class Pixels(Space):
     shape: tuple[int, ...]
     kind = "images"
     noun = "images"
+    method = "translator"
 
     def __str__(self) -> str:
         return f"images of {'×'.join(map(str, self.shape))}"

@@ -24,7 +24,7 @@ _IDENTIFIER = re.compile(
 
 
 class IdentifierWarning(UserWarning):
-    "A column that seems to name rows was taken as a feature."
+    "A column that seems to name rows was left out of the features."
 
 
 def named_like_identifier(name: Name) -> bool:

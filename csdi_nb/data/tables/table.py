@@ -28,7 +28,7 @@ from .features import IdentifierWarning, identifiers, numeric_columns
 from .files import read_table, unnumbered
 from .labels import find_domains
 from .layout import annotations_of
-from .rows import MOST_DENSE, SparseTable, Table, sparse_scaling
+from .rows import MOST_DENSE, Choices, SparseTable, Table, sparse_scaling
 from .values import Name, Values, check_size, feature_values, listed
 
 # %% ../../../nbs/data/tables/table.ipynb #f29e5480
@@ -74,21 +74,22 @@ def _check_headings(frame: pd.DataFrame) -> None:
 
 def _features(
     frame: pd.DataFrame, asked: list[Name] | None, taken: set[Name], notes: Collection[Name], domains: Any
-) -> list[Name]:
-    "Those `asked` for, or the numeric columns that are neither `taken` nor an AnnData's `notes`."
+) -> tuple[list[Name], list[Name]]:
+    "Those `asked` for, or the measurements that are neither `taken` nor `notes`; and the identifiers."
     features = numeric_columns(frame, {*taken, *notes}) if asked is None else _named(frame, "feature", asked)
     if both := [name for name in features if name in taken]:
         raise ValueError(f"{listed(both)} cannot be a feature as well as the domain or a passthrough column.")
     if not features:
         raise ValueError(f"The table has no numeric feature. Its columns are {listed(list(frame.columns))}.")
-    if asked is None and not len(notes) and (suspects := identifiers(frame, features, domains)):
-        warnings.warn(
-            f"{listed(suspects)} is taken as a feature, but looks like an identifier. Name it in passthrough "
-            "if it is one, or in features if not.",
-            IdentifierWarning,
-            stacklevel=3,
-        )
-    return features
+    suspects = identifiers(frame, features, domains) if asked is None and not len(notes) else []
+    if not suspects or suspects == features:
+        return features, []
+    warnings.warn(
+        f"Left out as identifiers: {listed(suspects)}. To model such a column, name it in features.",
+        IdentifierWarning,
+        stacklevel=3,
+    )
+    return [name for name in features if name not in suspects], suspects
 
 
 def _sample(matrix: Any) -> Values:
@@ -149,8 +150,8 @@ def table(
     features: Iterable[Name] | None = None,
     passthrough: Iterable[Name] = (),
     *,
-    scale: Literal["column", "common", "auto"] = "column",
-    counts: bool | None = False,
+    scale: Literal["column", "common", "auto"] = "auto",
+    counts: bool | None = None,
     components: int | None = None,
     held_out: float = 0.0,
     hold: Literal["rows", "domains"] = "rows",
@@ -163,7 +164,8 @@ def table(
     Args:
         source: A DataFrame, an AnnData, or a CSV, TSV, Parquet, h5ad or zarr file.
         domain: The column of domains, or several, whose values are joined as "first / second".
-        features: The columns to model; by default every numeric one but `domain` and `passthrough`.
+        features: The columns to model; by default every numeric one but `domain`, `passthrough`
+            and those that look like identifiers.
         passthrough: Columns that stay with their rows. Of a file or an AnnData, all other columns do.
         scale: Divide each feature by its own standard deviation, or all by one, which keeps their angles.
             "auto" takes one for counts, an embedding, or many columns of like spread; and it models
@@ -212,11 +214,12 @@ def table(
     )
     columns = frame if names is None else names
     others = notes.columns if is_anndata(given) else ()
-    features = _features(columns, asked, {*parts, *passthrough}, others, positions.values())
+    features, left_out = _features(columns, asked, {*parts, *passthrough}, others, positions.values())
     if names is None:
         matrix = feature_values("source", frame, features)
     elif len(features) < names.shape[1]:
         matrix = matrix[:, names.columns.get_indexer(pd.Index(features))]
+    choices = Choices(scale, counts, left_out)
     if counts:
         refuse_logarithms(_sample(matrix))
     counts = look_like_counts(_sample(matrix)) if counts is None else counts
@@ -224,7 +227,7 @@ def table(
 
     frame = unnumbered(frame)
     if isinstance(source, pd.DataFrame):
-        kept = frame[_named(frame, "feature", [*features, *passthrough])]
+        kept = frame[_named(frame, "feature", [*features, *passthrough, *left_out])]
     else:
         kept = frame.drop(columns=parts)
     known: dict[str, Any] = {"parts": parts if len(parts) > 1 else None, "layer": layer, "obsm": obsm}
@@ -232,5 +235,5 @@ def table(
     matrix = None if names is None else matrix
     data = _built(kept, matrix, *split(positions, held_out, hold, rng), blank, scale, counts, components)
     for part in (data, cast(Table, data.held_out or data)):
-        part.given = given if is_anndata(given) else frame
+        part.given, part.choices = given if is_anndata(given) else frame, choices
     return data

@@ -6,32 +6,32 @@
 __all__ = ['AlignerSettings', 'aligner_settings']
 
 # %% ../../../nbs/methods/aligner/settings.ipynb #05187eb0
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from ...core.checks import Count, Range, Weight, choose
+from ...data.domains import Data
 from ...train.phases import TrainSettings
 
-# %% ../../../nbs/methods/aligner/settings.ipynb #1342b4ba
+# %% ../../../nbs/methods/aligner/settings.ipynb #64a41d2c
 @dataclass(frozen=True, kw_only=True)
 class AlignerSettings(TrainSettings):
     "The settings of `aligner`. Its `batch_size` is the most rows of each domain in a step."
 
     components: Count  # in which rows are matched; every feature is moved, and none is lost
-    blur: Annotated[float, Range(0.02, 10)] = 0.1  # how soft the pairs are
-    balance: Annotated[float, Range(0.01, 10)] = 0.25  # the fine for leaving a row unmatched
+    blur: Annotated[float, Range(0.02, 10)] = 0.1  # the transport's entropic regularisation, ε
+    balance: Annotated[float, Range(0.01, 10)] = 0.25  # its marginal penalty, ρ
     stiffness: Weight = 1  # how firmly a style is held to one shift of all rows
     orth_weight: Weight = 1  # and how firmly across content; 0 starts from a mean shift, and lets go
-    twins: bool = True  # look for the same samples in two domains
+    twins: bool = True  # look for paired samples: the same ones, measured in two domains
 
 
-def aligner_settings(preset: str, schema: Mapping[str, Any], backbone: object = None) -> AlignerSettings:
+def aligner_settings(preset: str, data: Data, backbone: object = None) -> AlignerSettings:
     steps = {"smoke": 4, "quick": 30, "paper": 100}
     return AlignerSettings(
         steps=steps[choose("preset", preset, steps)],
         batch_size=768,
         checkpoint_every=1000,
         average_half_life=0,
-        components=max(1, min(30, schema["shape"][0], sum(schema["sizes"].values()) // 4)),
+        components=max(1, min(30, data.shape[0], sum(data.sizes.values()) // 4)),
     )

@@ -6,13 +6,14 @@
 __all__ = ['SPECS', 'preset_settings']
 
 # %% ../../../nbs/methods/gan/spec.ipynb #9b30bc8d
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ...core.checks import choose
 from ...core.spaces import kind_of
+from ...data.domains import Data
 from .settings import GENERIC_QUICK, IMAGE_PRESETS, TABLE_PRESETS, GanSettings
 from .training import ContentStyleGan
 from ..photo.settings import PHOTO_PRESETS, PhotoSettings
@@ -20,7 +21,6 @@ from ..photo.training import PhotoTraining
 from ..spec import MethodSpec
 from csdi_nb.methods.stylegan.settings import (
     StyleGanSettings,
-    are_photographs,
     check_applicable,
     stylegan_settings,
 )
@@ -45,24 +45,31 @@ def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettin
     return settings
 
 # %% ../../../nbs/methods/gan/spec.ipynb #23171ced
-def _suits_the_trunk(schema: Mapping[str, Any]) -> bool:
-    shape, mnist = schema["shape"], schema["origin"].get("dataset") == "colored_mnist"
-    return kind_of(shape) == "images" and shape[0] in (1, 3) and shape[1] >= 32 and not mnist
+def _usual_backbone(method: str, preset: str, data: Data) -> str:
+    if data.space.kind == "table":
+        return "mlp"
+    channels, side = data.shape[:2]
+    if data.presets == "digits" or (preset == "paper" and side < 32):
+        return "dcgan" if preset == "paper" else "palette"
+    if side >= 32 and (preset == "paper" or method == "bi_gan"):
+        return "stylegan2"
+    return "photo" if side >= 32 and channels in (1, 3) else "generic"
 
 
-def _preset(method: str, preset: str, schema: Mapping[str, Any], backbone: object) -> TrainSettings:
-    shape, photographs = schema["shape"], are_photographs(schema)
-    if backbone is None and method != "bi_gan" and _suits_the_trunk(schema):
-        backbone = None if choose("preset", preset, [*PHOTO_PRESETS, "paper"]) == "paper" else "photo"
+def _preset(method: str, preset: str, data: Data, backbone: object) -> TrainSettings:
+    if backbone is None:
+        backbone = _usual_backbone(method, choose("preset", preset, [*PHOTO_PRESETS, "paper"]), data)
     if backbone == "photo":
         if method == "bi_gan":
             raise ValueError("The backbone 'photo' is for csdi and csdi_no_orth, and not for bi_gan.")
         return replace(PHOTO_PRESETS[choose("preset", preset, PHOTO_PRESETS)], **_METHODS[method])
-    if backbone == "stylegan2" or (photographs and backbone is None):
+    if backbone == "stylegan2":
         return stylegan_settings(method, preset)
-    if backbone == "generic" and preset == "quick" and kind_of(shape) == "images":
-        return replace(GENERIC_QUICK, **_METHODS[method])
-    return preset_settings(method, preset, shape)
+    settings = preset_settings(method, preset, data.shape)
+    if backbone == "generic" and settings.backbone == "palette":
+        smoke = replace(settings, backbone="generic")
+        return replace(GENERIC_QUICK, **_METHODS[method]) if preset == "quick" else smoke
+    return settings
 
 
 def _settings(**stored: Any) -> TrainSettings:

@@ -19,7 +19,7 @@ def _spec(name: str) -> MethodSpec:
         name=name,
         kinds=("images", "table"),
         settings=GroupSettings,
-        preset=lambda preset, schema, backbone: group_settings(name, preset, schema["shape"]),
+        preset=lambda preset, data, backbone: group_settings(name, preset, data.shape),
         build=partial(CocoFunit if name == "coco_funit" else GroupVae, name),
         model="groups:GroupModel",
     )

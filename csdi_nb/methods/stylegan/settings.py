@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['STYLEGAN_METHODS', 'ROUTED', 'SynthesisSettings', 'RegulariserSettings', 'BaselineSettings', 'StyleGanSettings',
-           'stylegan_settings', 'are_photographs', 'check_applicable']
+           'stylegan_settings', 'check_applicable']
 
 # %% ../../../nbs/methods/stylegan/settings.ipynb #1a42af2c
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -130,7 +130,7 @@ STYLEGAN_METHODS: dict[str, dict[str, Any]] = {
     "transitional_cgan": _STANDARD,
     "i_stylegan": _STANDARD | {"mask_weight": 0.1},
 }
-_FLAT: dict[str, Any] = (
+_FOR_DIGITS: dict[str, Any] = (
     {"steps": 7500, "width": 8, "bounded": True, "deviation_by_domain": True, "colour_jitter": 0.15}
     | {"learning_rate": 0.005, "critic_rate": 4, "decay_steps": 3000}
     | {"r1_weight": 0.25, "r1_every": 8, "path_weight": 0, "ada_target": 0.9}
@@ -138,11 +138,11 @@ _FLAT: dict[str, Any] = (
 ROUTED = ("csdi", "csdi_no_orth", "bi_gan")
 
 
-def stylegan_settings(method: str, preset: str, photographs: bool = True) -> StyleGanSettings:
-    "The settings that a preset gives a method on this backbone, for `photographs` or for flatter images."
+def stylegan_settings(method: str, preset: str, digits: bool = False) -> StyleGanSettings:
+    "The settings that a preset gives a method on this backbone, for photographs or the paper's `digits`."
     s = replace(_PRESETS[choose("preset", preset, _PRESETS)], **STYLEGAN_METHODS[method])
-    if preset == "quick" and not photographs:
-        s = replace(s, **_FLAT)
+    if preset == "quick" and digits:
+        s = replace(s, **_FOR_DIGITS)
     noise, kimg = s.content_dim + s.style_dim, s.steps * s.batch_size / 1000
     if method == "transitional_cgan":
         start = kimg * (1 if s.bounded else 5) / 16
@@ -154,13 +154,6 @@ def stylegan_settings(method: str, preset: str, photographs: bool = True) -> Sty
     return s
 
 # %% ../../../nbs/methods/stylegan/settings.ipynb #8f2dcc0c
-def are_photographs(schema: Mapping[str, Any]) -> bool:
-    "Whether data with this schema is taken for photographs: it is from a folder, and large enough."
-    return (
-        schema["origin"].get("source") in ("image_folder", "photos_and_sketches") and schema["shape"][1] >= 32
-    )
-
-
 def check_applicable(method: str, names: Iterable[str]) -> None:
     "Refuse a setting that `method` would ignore."
     owners = {

@@ -6,26 +6,25 @@
 __all__ = ['SPECS']
 
 # %% ../../../nbs/methods/stylegan/spec.ipynb #cbd50f75
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
+from ...data.domains import Data
 from ..spec import MethodSpec
 from .conditional import ConditionalStyleGan, TransitionalGan
 from .i_stylegan import IStyleGan
 from csdi_nb.methods.stylegan.settings import (
     StyleGanSettings,
-    are_photographs,
     check_applicable,
     stylegan_settings,
 )
 from ...train.phases import Method
 
 # %% ../../../nbs/methods/stylegan/spec.ipynb #d2e500f7
-def _preset(method: str, preset: str, schema: Mapping[str, Any], backbone: object) -> StyleGanSettings:
+def _preset(method: str, preset: str, data: Data, backbone: object) -> StyleGanSettings:
     if backbone not in (None, "stylegan2"):
         raise ValueError(f"{method} needs the backbone 'stylegan2', not {backbone!r}.")
-    return stylegan_settings(method, preset, are_photographs(schema))
+    return stylegan_settings(method, preset, data.presets == "digits")
 
 
 def _spec(name: str, build: Callable[..., Method], model: str) -> MethodSpec:

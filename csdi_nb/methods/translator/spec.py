@@ -16,7 +16,7 @@ SPECS = [
         name="translator",
         kinds=("images",),
         settings=TranslatorSettings,
-        preset=lambda preset, schema, backbone: translator_settings(preset),
+        preset=lambda preset, data, backbone: translator_settings(preset),
         build=TranslatorTraining,
         model="translator:TranslatorModel",
     )

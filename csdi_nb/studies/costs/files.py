@@ -74,7 +74,7 @@ def _measure(kind: str, root: Path, preset: str, device: torch.device) -> dict[s
     times.append(time.perf_counter())
     backbone = "mlp" if kind == "rows" else "palette"
     model = fit(
-        data, preset=preset, device=device, progress=False, backbone=backbone, steps=10, encoder_steps=10
+        data, "csdi", preset, device=device, progress=False, backbone=backbone, steps=10, encoder_steps=10
     )
     times.append(time.perf_counter())
     size = len(data.factors("a"))

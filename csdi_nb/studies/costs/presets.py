@@ -42,13 +42,13 @@ def _data(task: str, small: bool) -> Data:
         return school_scores(schools=64) if task == "schools" else synthetic(n=1000)
     side, domains = {"digits": (32, 2), "photographs": (128, 3), "teapots": (64, 32)}[task]
     shape, rng = (16, 3, *[32 if small else side] * 2), torch.Generator().manual_seed(0)
-    origin = {"dataset": "colored_mnist"} if task == "digits" else {}  # which gets the small backbones
-    return Data({str(k): 2 * torch.rand(shape, generator=rng) - 1 for k in range(domains)}, origin=origin)
+    images = {str(k): 2 * torch.rand(shape, generator=rng) - 1 for k in range(domains)}
+    return Data(images, presets="digits" if task == "digits" else None)
 
 
 def _cost(task: str, method: str, preset: str, precision: str, device: torch.device) -> dict[str, Any]:
     data, steps = _data(task, preset == "smoke"), 1 if preset == "smoke" else 16
-    usual = default_settings(method, preset, data.schema(), "stylegan2" if task == "photographs" else None)
+    usual = default_settings(method, preset, data, "stylegan2" if task == "photographs" else None)
     with TemporaryDirectory() as home, tuned_convolutions(usual.fixed_shapes):
         settings: dict[str, Any] = vars(usual) | {"precision": precision}
         if method == "i_stylegan_tr":

@@ -34,7 +34,7 @@ def rival_job(method: str, dependence: float, seed: int, preset: str, device: st
     "The run of a method. CSDI, its ablation and B.I. GAN take the generic backbone."
     data, generic = digits(preset, dependence), choose("method", method, ON_GENERIC + RIVALS) in ON_GENERIC
     settings = {"backbone": "generic"} if generic else {}
-    recipe = recipe_checksum(vars(default_settings(method, preset, data.schema(), settings.get("backbone"))))
+    recipe = recipe_checksum(vars(default_settings(method, preset, data, settings.get("backbone"))))
     run = folder("runs") / f"rivals-{preset}" / f"{method}-{dependence:g}-seed{seed}-{recipe}"
     if method == "i_stylegan_tr":
         (teacher := rival_job("i_stylegan", dependence, seed, preset, device)).model()

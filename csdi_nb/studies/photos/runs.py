@@ -82,7 +82,7 @@ def launch(launcher: str, path: Path, run: Path, **options: Any) -> None:
 
 
 def stretched(method: str, preset: str, data: Data, length: float) -> dict[str, Any]:
-    s: Any = default_settings(choose("method", method, PHOTO_METHODS), preset, data.schema(), "stylegan2")
+    s: Any = default_settings(choose("method", method, PHOTO_METHODS), preset, data, "stylegan2")
     steps = max(1, round(s.steps * conform("length", length, Annotated[float, Range(0.001)])))
     if method in STARGAN_METHODS:
         return dict(vars(replace(s, steps=steps, diversity_steps=steps)))
