@@ -18,6 +18,7 @@ from nbconvert import MarkdownExporter
 
 import csdi_nb as cs
 from csdi_nb import jacobian
+from csdi_nb.model import capabilities
 
 ROOT = Path(__file__).parents[1]
 LINK = re.compile(r"\]\((?!http)([\w./-]+\.\w+)(#[\w-]+)?\)")
@@ -60,11 +61,14 @@ def api() -> Iterator[str]:
     "The reference, from the docstrings."
     yield "# API reference"
     owners: dict[str, Any] = {"cs": cs, "cs.data": cs.data, "cs.plots": cs.plots, "cs.jacobian": jacobian}
-    for prefix, owner in (owners | {"model": cs.Model}).items():
+    owners |= {"cs.jobs": cs.jobs, "model": cs.Model}
+    for prefix, owner in owners.items():
         yield f"## {prefix}"
-        for name in getattr(owner, "__all__", None) or [n for n in dir(owner) if not n.startswith("_")]:
-            member = getattr(owner, name)
-            if callable(member) and member.__doc__:
+        members = {name: getattr(owner, name) for name in getattr(owner, "__all__", dir(owner))}
+        if owner is cs.Model:
+            members |= {name: vars(vars(capabilities)[mixin])[name] for name, mixin in owner.providers.items()}
+        for name, member in members.items():
+            if name[0] != "_" and callable(member) and member.__doc__:
                 arguments = inspect.signature(member).parameters.values()
                 plain = [p.replace(annotation=p.empty) for p in arguments if p.name != "self"]
                 source = member.__module__.removeprefix("csdi_nb.").replace(".", "/")

@@ -12,6 +12,7 @@ import pytest
 
 import csdi_nb as cs
 from csdi_nb import jacobian
+from csdi_nb.model import capabilities as able
 
 
 def pages(root):
@@ -37,7 +38,13 @@ def test_links_lead_to_files_and_headings(root):
 def test_the_api_documents_every_argument():
     owners = (cs, cs.data, cs.plots, jacobian)
     named = [getattr(owner, name) for owner in owners for name in owner.__all__]
-    operations = [getattr(cs.Model, n) for n in ("sample", "sample_codes", "decode", "encode", "translate")]
+    operations = [
+        able.Samples.sample,
+        able.SamplesCodes.sample_codes,
+        able.Splits.decode,
+        able.Encodes.encode,
+    ]
+    operations += [able.Translates.translate, able.Restyles.translate, able.Matches.support]
     functions = [f for f in named if inspect.isfunction(f)]
     assert cs.fit in functions and jacobian.orthogonality in functions
     missing = [

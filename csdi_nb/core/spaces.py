@@ -7,7 +7,7 @@ __all__ = ['Kind', 'Space', 'kind_of', 'check_square']
 
 # %% ../../nbs/core/spaces.ipynb #764a8eaf
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from torch import Tensor
@@ -24,6 +24,10 @@ class Space(ABC):
     method: ClassVar[str]  # what `fit` trains on it when none is named
 
     if TYPE_CHECKING:
+
+        @property
+        def labels(self) -> Mapping[str, Any]:
+            "How a user's data spells each domain, held-out ones too; empty if it spells none."
 
         @property
         def shape(self) -> tuple[int, ...]:
@@ -45,9 +49,28 @@ class Space(ABC):
         "The nearest outputs that are observations."
         return outputs
 
-    def several(self, x: Any) -> Any:
-        "`x` as a batch, if it is a lone observation."
-        return x
+    @abstractmethod
+    def batch(self, name: str, x: Any) -> Any:
+        "Observations in any form, or a lone one, as a tensor of images or as a table."
+
+    @abstractmethod
+    def like(self, y: Any, x: Any) -> Any:
+        "The translations `y` of `batch(x)`, in the form of `x`."
+
+    def require(self, kind: Kind, purpose: str) -> None:
+        "Refuse a `purpose` that is for another `kind` of data."
+        if kind != self.kind:
+            raise ValueError(
+                f"{purpose} is for {'images' if kind == 'images' else 'a table'}, not for {self}."
+            )
+
+    def at_once(self, n: int) -> int:
+        "`n`, or as many observations as a score should hold in memory if that is fewer."
+        return n
+
+    def domains_of(self, x: Any) -> Any:
+        "Each observation's domain, if `x` says so itself, and otherwise None."
+        return None
 
     def translation(self, outputs: Tensor, x: Any, label: object) -> Any:
         "As `write`, for translations of `x` into the domain with this `label`."

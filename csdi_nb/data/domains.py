@@ -22,7 +22,7 @@ from ..core.checks import choose, conform
 from ..core.host import host_rng
 from ..core.spaces import Space, kind_of
 from .groups import Groups
-from .images.pixels import Pixels, as_float, check_images, warn_of_range
+from .images.pixels import Pixels, as_float, check_images, from_array, warn_of_range
 from .tables.columns import Columns
 from .tables.values import listed
 
@@ -77,6 +77,7 @@ class Data:
 
     Args:
         observations: For each domain, images (N, C, H, W), as floats in [-1, 1] or uint8. N may differ.
+            A grey or RGB NumPy array may have its channels last.
         held_out: Never trained on: more of the same domains or, for the group methods, only new ones.
         truth: Known factors, for scoring only.
         origin: How the data was made. A run stores it, to say what changed if it is resumed with other data.
@@ -84,7 +85,7 @@ class Data:
         presets: "digits" takes the presets that were tuned on the paper's MNIST, where a method has such.
 
     Raises:
-        TypeError: For anything but a dictionary of tensors.
+        TypeError: For anything but a dictionary of tensors or arrays.
         ValueError: For unequal shapes, or values outside [-1, 1].
     """
 
@@ -123,8 +124,9 @@ class Data:
         self.origin = {str(name): str(value) for name, value in (origin or {}).items()}
 
     def _read(self, observations: Mapping[str, Any]) -> tuple[Space, Mapping[str, Tensor]]:
-        first = self.domains[0]
-        space = Pixels(tuple(check_images(f"Domain {first!r}", observations[first]).shape[1:]))
+        name, first = f"Domain {self.domains[0]!r}", observations[self.domains[0]]
+        first = from_array(name, first, (1, 3)) if isinstance(first, np.ndarray) else first
+        space = Pixels(tuple(check_images(name, first).shape[1:]))
         tensors = {d: space.read(f"Domain {d!r}", x).cpu() for d, x in observations.items()}
         warn_of_range("the domains", tensors.values())
         return space, tensors
@@ -217,5 +219,5 @@ class Data:
 def stored_space(schema: Mapping[str, Any]) -> Space:
     "The space of the data that had this schema."
     if kind_of(schema["shape"]) == "images":
-        return Pixels(tuple(schema["shape"]))
+        return Pixels(tuple(schema["shape"]), schema["origin"])
     return Columns(**schema["preprocessing"])

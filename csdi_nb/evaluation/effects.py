@@ -6,7 +6,7 @@
 __all__ = ['effects']
 
 # %% ../../nbs/evaluation/effects.ipynb #bf9f685b
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -71,12 +71,12 @@ def effects(
         ValueError: For an unknown domain or column, or a model that is not of this table.
     """
     require(model, "effects", Translates)
-    space = model.space
-    if not (isinstance(space, Columns) and isinstance(data, Table)):
-        raise ValueError("effects is for a table and a model of it.")
+    for either in (model, data):
+        either.space.require("table", "effects")
+    space, data = cast(Columns, model.space), cast(Table, data)
     if choose("domain", source, data.domains) == choose("domain", target, data.domains):
         raise ValueError(f"source and target are both {source!r}. Name two domains.")
-    most, rng = min(10_000, max(200, 2**24 // len(space.features))), seeded(seed)
+    most, rng = space.at_once(10_000), seeded(seed)
     at = {d: torch.randperm(data.sizes[d], generator=rng)[:most].numpy() for d in (source, target)}
     kinds = [np.full(len(at[d]), None) if labels is None else data.labels(d, labels)[at[d]] for d in at]
     x, real = (data.observations(d, rows.tolist()) for d, rows in at.items())

@@ -16,7 +16,6 @@ import torch
 from torch import Tensor, nn
 
 from ..core.checks import choose, extra
-from ..core.spaces import kind_of
 from ..data.datasets.sketches import blurred
 from ..data.domains import Data
 from .score import Row, Score
@@ -34,8 +33,6 @@ def load_networks(names: str | Sequence[str], folder: Path, shape: Sequence[int]
     "The networks behind the named scores. Whatever is missing or unfit for `shape` is reported at once."
     names = [names] if isinstance(names, str) else names
     names = [choose("pretrained score", name, ("lpips", "frechet", "fid")) for name in names]
-    if names and kind_of(shape) != "images":
-        raise ValueError("Pretrained scores are for images, not for tables.")
     if set(names) - {"lpips"}:
         extra("torch_fidelity", "scores")
     networks, missing = dict[str, Network](), list[str]()

@@ -9,12 +9,12 @@ __all__ = ['SCORES', 'evaluate']
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from ..core.checks import Count, conform
 from ..data.domains import ClassTruth, Data
-from ..data.tables.columns import Columns
 from ..data.tables.rows import Table
 from .blocks import FACTORS
 from csdi_nb.evaluation.classes import (
@@ -147,13 +147,13 @@ def evaluate(
     if pretrained and can(model, Pools):
         raise ValueError(f"pretrained scores are for domains, and {model.method} has groups.")
     if labels is not None:
-        if not isinstance(data, Table):
-            raise ValueError("labels names a column, and so is for a table.")
-        data.labels(data.domains[0], labels)
-    if isinstance(model.space, Columns):  # of a very wide table, fewer rows fit in memory
-        n = min(n, max(200, 2**24 // len(model.space.features)))
+        data.space.require("table", "labels")
+        cast(Table, data).labels(data.domains[0], labels)
+    n = model.space.at_once(n)
     if weights is not None:
         model = copy(model)
         model.weights = weights
+    if pretrained:
+        model.space.require("images", "A pretrained score")
     networks = load_networks(pretrained, model.weights_folder(), model.shape)
     return _table(Inputs(model, data, n, seed, networks, others, judge_data, judge_steps, labels), invert)

@@ -27,7 +27,7 @@ from ..data.tables.values import Values, listed
 from ..methods.aligner.styles import Styles
 from ..methods.latents import Pair
 from ..metrics.support import support
-from .capabilities import Encodes, Matches
+from .capabilities import Encodes, Matches, in_any_form
 
 # %% ../../nbs/model/aligner.ipynb #b5fa7303
 _Block = tuple[NDArray[np.intp], int, Values, Tensor]  # positions, their domain, values and coordinates
@@ -67,11 +67,10 @@ class _AlignerCodes(Encodes, Matches):
             raise ValueError(f"Say where to: target is one of {listed(self.domains)}.")
         return self._position(target)
 
-    def encode(
-        self, x: Any, domain: str | None = None, *, divergence: Any = None, steps: int | None = None
-    ) -> Pair:
+    def encode(self, x: Any, domain: str | None = None) -> Pair:
         "Each row's aligned coordinates, and what its domain adds to them. By default it names that itself."
-        self._refuse_inversion(divergence, steps)
+
+        x = self.space.batch("x", x)
 
         def codes(domain: int, values: Values, z: Tensor) -> Any:
             content = self._generator.content(z, domain)
@@ -80,7 +79,7 @@ class _AlignerCodes(Encodes, Matches):
         return Pair(*(code.contiguous() for code in torch.from_numpy(self._each(x, domain, codes)).unbind(1)))
 
     def support(self, x: Any, source: str | None = None, target: str | None = None) -> "pd.Series[float]":
-        styles, goal = self._generator, self._target(target)
+        x, styles, goal = self.space.batch("x", x), self._generator, self._target(target)
 
         def scored(domain: int, values: Values, z: Tensor) -> Any:
             if domain == goal:
@@ -93,27 +92,24 @@ class _AlignerCodes(Encodes, Matches):
 class AlignerModel(_AlignerCodes):
     "A model of tables with unequal populations. Get one from `fit` or `load`."
 
+    @in_any_form
     def translate(
         self,
         x: Any,
         source: str | None = None,
         target: str | None = None,
-        style_from: Any = None,
-        seed: int = 0,
         *,
-        divergence: Any = None,
-        steps: int | None = None,
+        seed: int = 0,
         expected: bool = False,
     ) -> Any:
         """The rows `x` in another domain. Those that are in it already stay as they are.
 
         Args:
-            x: A DataFrame or an AnnData with the model's features.
+            x: A DataFrame or an AnnData with the model's features, or an array (N, features).
             source: The domain that they are in; by default, what each row's domain column says.
             target: The domain to translate them into.
             seed: Of the counts that are drawn. Nothing else is random.
             expected: For counts, give their expected values, and not integers.
-            style_from, divergence, steps: Refused: a domain has one style, and there is no search.
 
         Returns:
             A copy of `x` with its features and domain replaced. Counts keep each row's total.
@@ -121,9 +117,6 @@ class AlignerModel(_AlignerCodes):
         Raises:
             ValueError: For an unknown domain, or if the rows' own domain column contradicts `source`.
         """
-        self._refuse_inversion(divergence, steps)
-        if style_from is not None:
-            raise self.missing("Restyles", "style_from")
         return self.space.holding(
             self.moved(x, source, target, seed, expected), x, self.space.label(str(target))
         )

@@ -46,9 +46,9 @@ def _by_domain(model: Model, rows: Any, compute: Callable[[pd.DataFrame, str], A
 def _codes(model: Model, rows: Any) -> Pair:
     space = cast(Columns, model.space)
     if can(model, Matches):
-        return model.encode(rows, cast(str, None))
+        return cast(Pair, model.encode(rows))
     if can(model, Pools):  # it splits the frame itself
-        return model.encode(as_frame(rows, space.layer, space.obsm) if is_anndata(rows) else rows, "")
+        return cast(Pair, model.encode(as_frame(rows, space.layer, space.obsm) if is_anndata(rows) else rows))
     both = torch.from_numpy(_by_domain(model, rows, lambda x, d: torch.cat(model.encode(x, d), 1).numpy()))
     return Pair(*(code.contiguous() for code in both.tensor_split([model.settings.content_dim], 1)))
 
@@ -56,7 +56,7 @@ def _codes(model: Model, rows: Any) -> Pair:
 def features_in(model: Model, rows: Any, target: str) -> Any:
     "The features (N, F) of all `rows` in the domain `target`. Those that are in it already stay as they are."
     if can(model, Matches):
-        return cast(Any, model).moved(rows, None, target, 0, False)
+        return model.moved(rows, None, target, 0, False)
     return _by_domain(model, rows, lambda x, d: x if d == target else model.translate(x, d, target))
 
 # %% ../../nbs/model/annotation.ipynb #3165836f
@@ -79,7 +79,7 @@ def support_frame(model: Model, rows: Any, target: str) -> pd.DataFrame:
     "The columns `support` and `unsupported`, or none if the model cannot tell."
     if not can(model, Matches):
         return pd.DataFrame(index=annotations_of(rows).index)
-    found = model.support(rows, target=target)
+    found: pd.Series[float] = model.support(rows, target=target)
     return found.to_frame().assign(unsupported=found.to_numpy() < LEAST_SUPPORT)
 
 # %% ../../nbs/model/annotation.ipynb #b0b7d0da
@@ -100,8 +100,8 @@ def annotate(model: Model, rows: Any, target: str | None = None, key: str = "cor
         ValueError: If a feature or the domain column is missing, or a domain is unknown.
     """
     require(model, "annotate", Encodes)
-    if not isinstance(space := model.space, Columns):
-        raise ValueError("annotate is for a model of a table. For images, use model.encode.")
+    model.space.require("table", "annotate")
+    space = cast(Columns, model.space)
     if conform("key", key, str) == space.layer or f"X_{key}" == space.obsm:
         raise ValueError(f"The key {key!r} would replace the values that the model reads. Choose another.")
     space.matrix("rows", rows)

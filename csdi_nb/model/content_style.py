@@ -12,7 +12,6 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -21,7 +20,7 @@ from ..data.images.pixels import as_float
 from ..methods.gan.settings import Divergence
 from ..methods.latents import Pair
 from .base import seeded
-from .capabilities import Encodes, Painter, Restyles, Samples, Splits
+from .capabilities import Encodes, Painter, Restyles, SamplesCodes, in_any_form
 from .encoding import Encoder
 from .inversion import bank_of, invert, match_tones, refine
 from ..nets.vgg import VggFeatures
@@ -33,13 +32,10 @@ def _vgg(weights: Path, device: torch.device) -> VggFeatures:
     return VggFeatures(weights).to(device)
 
 
-class _Sampling(Samples, Splits):
+class _Sampling(SamplesCodes):
     @cached_property
     def _code_shapes(self) -> Sequence[tuple[int, ...]]:
         return [tuple(code.shape[1:]) for code in self.sample_codes(1, self.domains[0])]
-
-    def sample(self, n: int, domain: str, seed: int = 0) -> Any:
-        return self.decode(*self.sample_codes(n, domain, seed))
 
     def sample_codes(self, n: int, domain: str, seed: int = 0, coupled: bool = True) -> Pair:
         n, coupled = conform("n", n, Count), conform("coupled", coupled, bool)
@@ -68,12 +64,20 @@ class _Inverting(_Sampling, Encodes):
     @torch.inference_mode(False)  # inversion needs gradients
     def encode(
         self,
-        x: Tensor | pd.DataFrame,
+        x: Any,
         domain: str,
         *,
         divergence: Divergence | None = None,
         steps: int | None = None,
     ) -> Pair:
+        """The content (N, content size) and style (N, style size) of real observations.
+
+        Args:
+            x: Observations, in any form that `translate` takes.
+            domain: The domain that they are in.
+            divergence: What inversion minimises, in place of the run's setting.
+            steps: The length of that search. With an encoder, either keyword refines its answer.
+        """
         self._position(domain)
         self.space.check_domain("x", x, domain)
         x, steps = as_float(self.space.read("x", x)), conform("steps", steps, Count | None)
@@ -125,17 +129,19 @@ class ContentStyleModel(_Inverting, Restyles):
         content, own = self.encode(x, domain)
         return partial(self.decode, content), own
 
+    @in_any_form
     def translate(
         self,
-        x: Tensor | pd.DataFrame,
+        x: Any,
         source: str,
         target: str,
-        style_from: Tensor | pd.DataFrame | None = None,
+        style_from: Any = None,
         seed: int = 0,
         *,
         divergence: Divergence | None = None,
         steps: int | None = None,
     ) -> Any:
+        "As for any model that restyles, with `divergence` and `steps` as in `encode`."
         self._position(source)
         n, encode = len(self.space.read("x", x)), partial(self.encode, divergence=divergence, steps=steps)
         if style_from is None:

@@ -14,20 +14,16 @@ import torch
 from torch import Tensor
 
 from ..core.checks import Count, conform
-from ..data.tables.columns import Columns
 from ..data.tables.values import listed
 from ..methods.latents import Pair
 from .base import seeded
-from .capabilities import Encodes, Pools, Samples, Splits, Translates
+from .capabilities import Encodes, Pools, SamplesCodes, Translates, in_any_form
 
 # %% ../../nbs/model/groups.ipynb #5774bb9b
-class _GroupCodes(Samples, Splits, Encodes, Pools):
+class _GroupCodes(SamplesCodes, Encodes, Pools):
     @property
     def _code_shapes(self) -> Sequence[tuple[int, ...]]:
         return [(size,) for size in self._generator.sizes]
-
-    def sample(self, n: int, domain: str, seed: int = 0) -> Any:
-        return self.decode(*self.sample_codes(n, domain, seed))
 
     def sample_codes(self, n: int, domain: str | None = None, seed: int = 0, coupled: bool = True) -> Pair:
         "`n` contents in the style of the training group `domain`, or a random one. `coupled` plays no part."
@@ -41,27 +37,16 @@ class _GroupCodes(Samples, Splits, Encodes, Pools):
         )
         return Pair(content, self._generator.styles[group].cpu().repeat(n, 1))
 
-    def encode(
-        self,
-        x: Tensor | pd.DataFrame,
-        domain: str | None = None,
-        *,
-        divergence: Any = None,
-        steps: int | None = None,
-    ) -> Pair:
+    def encode(self, x: Any, domain: str | None = None) -> Pair:
         "Each row's content, and its group's style, as posterior means. `domain` plays no part."
-        self._refuse_inversion(divergence, steps)
         return self._encode("x", x)
 
     def infer(self, x: Tensor, member: Tensor) -> Pair:
         codes: Pair = self._generator.infer(x, member)
         return codes
 
-    def _labels(self, x: object) -> "pd.Series[Any] | None":
-        return self.space.domains_of(x) if isinstance(self.space, Columns) else None
-
     def _encode(self, name: str, x: object) -> Pair:
-        rows, column = self.space.read(name, x), self._labels(x)
+        rows, column = self.space.read(name, x), self.space.domains_of(x)
         member = (
             torch.zeros(len(rows), dtype=torch.long)
             if column is None
@@ -74,16 +59,9 @@ class _GroupCodes(Samples, Splits, Encodes, Pools):
 class GroupModel(_GroupCodes, Translates):
     "A model with one style for each group. Get one from `fit` or `load`."
 
+    @in_any_form
     def translate(
-        self,
-        x: Tensor | pd.DataFrame,
-        source: str | None = None,
-        target: str | None = None,
-        style_from: Tensor | pd.DataFrame | None = None,
-        seed: int = 0,
-        *,
-        divergence: Any = None,
-        steps: int | None = None,
+        self, x: Any, source: str | None = None, target: str | None = None, style_from: Any = None
     ) -> Any:
         """The observations `x`, with their content kept, in another group.
 
@@ -92,8 +70,6 @@ class GroupModel(_GroupCodes, Translates):
             target: The name of a training group.
             style_from: The observations of any group, in place of `target`.
             source: Only checked against the domain column, since style is read from `x`.
-            seed: Plays no part.
-            divergence, steps: Refused, since there is no search.
 
         Returns:
             Images of the shape of `x`, or a copy of the DataFrame with its features and group replaced.
@@ -101,7 +77,6 @@ class GroupModel(_GroupCodes, Translates):
         Raises:
             ValueError: With no target, with one that was not trained on, or if `style_from` has several.
         """
-        self._refuse_inversion(divergence, steps)
         if not isinstance(source, str | None) or not isinstance(target, str | None):
             raise TypeError(
                 "source and target are names, as text. Pass another group's rows as style_from=rows."
@@ -116,13 +91,13 @@ class GroupModel(_GroupCodes, Translates):
             raise ValueError(
                 "Say where to: style_from=the rows of any group, or target=the name of a training group."
             )
-        if isinstance(self.space, Columns) and target in self.space.labels and target not in self.domains:
+        if target in self.space.labels and target not in self.domains:
             raise ValueError(f"The group {target!r} was held out of training. Pass its rows as style_from.")
         return self.sample_codes(1, target).style, self.space.label(target)
 
-    def _by_rows(self, rows: Tensor | pd.DataFrame, target: str | None) -> tuple[Tensor, object]:
-        style = self._encode("style_from", self.space.several(rows)).style[:1]
-        if (column := self._labels(rows)) is None:
+    def _by_rows(self, rows: Any, target: str | None) -> tuple[Tensor, object]:
+        style = self._encode("style_from", rows).style[:1]
+        if (column := self.space.domains_of(rows)) is None:
             return style, self.space.label(target) if target else None
         if len(found := column.unique().tolist()) > 1:
             raise ValueError(f"style_from must be one group, but its {column.name!r} holds {listed(found)}.")

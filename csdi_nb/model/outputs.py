@@ -21,7 +21,7 @@ from ..core.files import replacing
 from ..core.folders import as_path
 from ..data.images.files import Reading, Square, find_images, read_images, survey
 from .base import Model
-from .capabilities import Enlarges, Translates, can, require
+from .capabilities import Enlarges, Restyles, Translates, can, require
 from .picture_files import translate_files
 
 # %% ../../nbs/model/outputs.ipynb #011e2254
@@ -87,7 +87,8 @@ def translate_folder(
     root, out, seed = as_path("path", path), as_path("out", out), conform("seed", seed, Seed | None)
     reference = None if style_from is None else as_path("style_from", style_from)
     require(model, "translate_folder", Translates)
-    squares = model.space.kind == "images" and model.shape[0] == 3 and model.shape[1] == model.shape[2]
+    model.space.require("images", "translate_folder")
+    squares = model.shape[0] == 3 and model.shape[1] == model.shape[2]
     if not (squares or can(model, Enlarges)):
         raise ValueError(f"translate_folder needs a model of square RGB images, not of {model.space}.")
     for domain in (source, target):
@@ -104,11 +105,12 @@ def translate_folder(
     if can(model, Enlarges):
         translate_files(model, files, written, source, target, seed, reference, progress)
         return written
-    done, like = 0, None
+    done, like = 0, {}
     if reference is not None:
-        like = torch.from_numpy(next(read([reference])))
+        like["style_from"] = torch.from_numpy(next(read([reference])))
     for batch in read(files):
-        y = model.translate(torch.from_numpy(batch), source, target, like, (seed or 0) ^ done)
+        styling = {"seed": (seed or 0) ^ done} if can(model, Restyles) else {}
+        y = model.translate(torch.from_numpy(batch), source, target, **like, **styling)
         write_images(y, written[done : done + len(y)])
         done += len(y)
     return written

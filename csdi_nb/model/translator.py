@@ -7,20 +7,21 @@ __all__ = ['TranslatorModel']
 
 # %% ../../nbs/model/translator.ipynb #120e387e
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
-import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..core.checks import Count, conform
-from ..data.images.pixels import as_float, check_images
+from ..data.images.pixels import Pixels, as_float
 from ..methods.latents import Pair
 from ..methods.translator.codec import translate
 from ..methods.translator.tones import tones
 from .base import seeded
-from .capabilities import Encodes, Enlarges, Painter, Restyles, Splits
+from .capabilities import Encodes, Enlarges, Painter, Restyles, Splits, in_any_form
 from ..nets.frames import resized
+from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/model/translator.ipynb #666a6e84
 class _PictureCodes(Splits, Encodes):
@@ -28,13 +29,11 @@ class _PictureCodes(Splits, Encodes):
     def _code_shapes(self) -> Sequence[tuple[int, ...]]:
         return self._generator.content_shape, (self._generator.style_size,)
 
-    def _pictures(self, name: str, x: object) -> Tensor:
-        x = check_images(name, x)
-        if x.shape[1] != self.shape[0]:
-            raise ValueError(
-                f"{name} must have {self.shape[0]} channels, as (N, C, H, W), not shape {tuple(x.shape)}."
-            )
-        return x
+    def __init__(
+        self, checkpoint: Checkpoint, device: torch.device, product: nn.Module | None = None
+    ) -> None:
+        super().__init__(checkpoint, device, product)
+        self.space = replace(cast(Pixels, self.space), any_size=True)
 
     def _batches(self, x: Tensor) -> Iterator[tuple[slice, Tensor]]:
         size = max(1, 2**18 // max(x.shape[2] * x.shape[3], self._generator.side**2))
@@ -42,15 +41,12 @@ class _PictureCodes(Splits, Encodes):
             yield slice(first, first + size), as_float(x[first : first + size].to(self.device))
 
     @torch.no_grad()
-    def encode(
-        self, x: Tensor | pd.DataFrame, domain: str, *, divergence: Any = None, steps: int | None = None
-    ) -> Pair:
+    def encode(self, x: Any, domain: str) -> Pair:
         """The content (N, maps, S, S) and style (N, 3C + domains) of pictures `x` (N, C, H, W) of `domain`.
 
         S is the side at which the networks see pictures, whatever H and W are.
         """
-        self._refuse_inversion(divergence, steps)
-        codec, batches = self._generator, self._batches(self._pictures("x", x))
+        codec, batches = self._generator, self._batches(self.space.read("x", x))
         parts = [codec.encode(codec.small(some), self._domains(len(some), domain)) for _, some in batches]
         return Pair(*(torch.cat(block).cpu() for block in zip(*parts, strict=True)))
 
@@ -87,48 +83,33 @@ class TranslatorModel(_PictureCodes, Restyles, Enlarges):
         return paint, self.encode(x, domain).style
 
     def _tones(self, style_from: object, n: int) -> Tensor:
-        if isinstance(style_from, Tensor) and style_from.ndim == 3:
-            style_from = style_from[None]
-        references = self._pictures("style_from", style_from)
-        if len(references) not in (1, n):
-            raise ValueError(
-                f"style_from must hold 1 picture or {n}, one for each of x, not {len(references)}."
-            )
+        references = self.space.read("style_from", self._references(style_from, n))
         return torch.cat(
             [tones(self._generator.small(some)) for _, some in self._batches(references)]
         ).expand(n, -1)
 
+    @in_any_form
     @torch.no_grad()
     def translate(
-        self,
-        x: Tensor | pd.DataFrame,
-        source: str,
-        target: str,
-        style_from: Tensor | pd.DataFrame | None = None,
-        seed: int | None = None,
-        *,
-        divergence: Any = None,
-        steps: int | None = None,
-    ) -> Tensor:
+        self, x: Any, source: str, target: str, style_from: Any = None, seed: int | None = None
+    ) -> Any:
         """The pictures `x` of domain `source` in domain `target`, at their own size and in full detail.
 
         Args:
-            x: (N, C, H, W), as floats in [-1, 1] or uint8, of any height and width.
+            x: Pictures of any one height and width: a tensor (N, C, H, W), a NumPy array, or PIL images.
             source: The domain that they are in.
             target: The domain to translate them into.
             style_from: One picture of `target` for all of `x`, or one for each, of any size.
             seed: Without `style_from`, draws a style of `target` for each picture.
                 With neither, each picture changes as little as `target` needs.
-            divergence, steps: Refused, since there is no search.
 
         Returns:
-            Pictures of the shape of `x`, in [-1, 1].
+            Pictures of the shape and form of `x`. A tensor comes back as floats in [-1, 1].
 
         Raises:
             ValueError: For an unknown domain, or another number of channels.
         """
-        self._refuse_inversion(divergence, steps)
-        x, positions = self._pictures("x", x), (self._position(source), self._position(target))
+        x, positions = self.space.read("x", x), (self._position(source), self._position(target))
         wanted = None if style_from is None else self._tones(style_from, len(x))
         if wanted is None and seed is not None:
             wanted = self._generator.clouds.sample(self._domains(len(x), target), seeded(seed))

@@ -9,14 +9,13 @@ __all__ = ['SamplingModel', 'MappingModel', 'TranslatingModel']
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import torch
 from torch import Tensor
 
 from ..core.checks import Count, conform
 from ..data.images.pixels import as_float
 from .base import seeded
-from .capabilities import Painter, Restyles, Samples, Translates
+from .capabilities import Painter, Restyles, Samples, Translates, in_any_form
 
 # %% ../../nbs/model/unsplit.ipynb #006e4000
 class SamplingModel(Samples):
@@ -30,21 +29,9 @@ class SamplingModel(Samples):
 class MappingModel(Translates):
     "A model whose networks are a function `(x, source, target)`, of a batch and two domains' positions."
 
+    @in_any_form
     @torch.no_grad()
-    def translate(
-        self,
-        x: Tensor | pd.DataFrame,
-        source: str,
-        target: str,
-        style_from: Tensor | pd.DataFrame | None = None,
-        seed: int = 0,
-        *,
-        divergence: Any = None,
-        steps: int | None = None,
-    ) -> Any:
-        self._refuse_inversion(divergence, steps)
-        if style_from is not None:
-            raise self.missing("Restyles", "style_from")
+    def translate(self, x: Any, source: str, target: str) -> Any:
         positions = self._position(source), self._position(target)
         self.space.check_domain("x", x, source)
         batches = as_float(self.space.read("x", x)).split(self._batch_size)
@@ -62,13 +49,13 @@ class TranslatingModel(Restyles):
         style: Tensor = self._generator.mapping(self._domains(n, domain), seeded(seed))
         return style
 
-    def read_styles(self, x: Tensor | pd.DataFrame, domain: str) -> Tensor:
+    def read_styles(self, x: Any, domain: str) -> Tensor:
         parts = as_float(self.space.read("style_from", x)).split(self._batch_size)
         return torch.cat(
             [self._generator.encoder(p.to(self.device), self._domains(len(p), domain)) for p in parts]
         )
 
-    def restyle(self, x: Tensor | pd.DataFrame, style: Tensor) -> Any:
+    def restyle(self, x: Any, style: Tensor) -> Any:
         images = as_float(self.space.read("x", x))
         parts = zip(
             images.split(self._batch_size), style.expand(len(x), -1).split(self._batch_size), strict=True
@@ -77,18 +64,8 @@ class TranslatingModel(Restyles):
             torch.cat([self._generator.generator(p.to(self.device), s).cpu() for p, s in parts])
         )
 
-    def translate(
-        self,
-        x: Tensor | pd.DataFrame,
-        source: str,
-        target: str,
-        style_from: Tensor | pd.DataFrame | None = None,
-        seed: int = 0,
-        *,
-        divergence: Any = None,
-        steps: int | None = None,
-    ) -> Any:
-        self._refuse_inversion(divergence, steps)
+    @in_any_form
+    def translate(self, x: Any, source: str, target: str, style_from: Any = None, seed: int = 0) -> Any:
         self._position(source)
         n = len(self.space.read("x", x))
         if style_from is None:

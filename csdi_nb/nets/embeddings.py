@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
 from ..core.checks import extra
-from ..core.spaces import kind_of
 from .weights import read_weights
 
 # %% ../../nbs/nets/embeddings.ipynb #33b11908
@@ -26,7 +25,7 @@ class Embedding(nn.Module):
 
     def check(self, shape: Sequence[int]) -> None:
         "Raise unless the network can read images of `shape`."
-        if kind_of(shape) != "images" or shape[0] not in (1, 3):
+        if shape[0] not in (1, 3):
             raise ValueError(f"Pretrained features need images of 1 or 3 channels, not {tuple(shape)}.")
 
     def _bytes(self, images: Tensor) -> Tensor:

@@ -15,7 +15,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ..core.spaces import kind_of
 from .weights import read_weights
 
 # %% ../../nbs/nets/perceptual.ipynb #8d8c18d8
@@ -38,7 +37,7 @@ class LpipsFeatures(nn.Module):
 
     def check(self, shape: Sequence[int]) -> None:
         "Raise unless the network can read images of `shape`."
-        if kind_of(shape) != "images" or shape[0] not in (1, 3) or min(shape[1:]) < self.smallest:
+        if shape[0] not in (1, 3) or min(shape[1:]) < self.smallest:
             raise ValueError(
                 f"This LPIPS needs 1 or 3 channels and {self.smallest} pixels or more, not {tuple(shape)}."
             )

@@ -6,7 +6,7 @@
 __all__ = ['alignment', 'code_pairs']
 
 # %% ../../nbs/plots/before_after.ipynb #105a9f1e
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -56,8 +56,8 @@ def alignment(model: Model, data: Data, target: str | None = None, labels: str |
         ValueError: For an unknown domain or column, or a model that is not of this table.
     """
     require(model, "plots.alignment", Translates)
-    if not isinstance(data, Table):
-        raise ValueError("plots.alignment is for a table. For images, use plots.translations.")
+    data.space.require("table", "plots.alignment")
+    data = cast(Table, data)
     target = choose("domain", target or max(data.domains, key=data.sizes.__getitem__), data.domains)
     domains, rng = [*dict.fromkeys([target, *data.domains])][:20], seeded(0)
     most = min(600 if model.searches else 3000, 2**24 // data.shape[0]) // len(domains) + 1

@@ -67,8 +67,9 @@ def contact_sheet(model: Model, data: Data, columns: int = 6, target: str | None
         ValueError: For a table, a model that does not translate, or other data than its own.
     """
     require(model, "A contact sheet", Translates)
-    if model.space.kind != "images" or (set(data.domains), data.shape) != (set(model.domains), model.shape):
-        raise ValueError(f"A contact sheet needs a model of images and its data, not {model} and {data}.")
+    model.space.require("images", "A contact sheet")
+    if (set(data.domains), data.shape) != (set(model.domains), model.shape):
+        raise ValueError(f"A contact sheet needs a model and its own data, not {model} and {data}.")
     columns, pairs = conform("columns", columns, Count), directions(model.domains)
     shown = data.held_out if data.held_out and set(data.held_out.domains) == set(data.domains) else data
     if target is not None:

@@ -6,7 +6,9 @@
 __all__ = ['grid', 'translations', 'history']
 
 # %% ../../nbs/plots/models.ipynb #9d5c0f0d
+from collections.abc import Callable
 from itertools import islice, permutations
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import torch
@@ -31,8 +33,33 @@ from .images import draw, translation_table
 from .planes import lattice, scatter
 
 # %% ../../nbs/plots/models.ipynb #8d038e0b
+class _View(NamedTuple):
+    "How one kind of data is drawn."
+
+    size: Callable[[int, int], tuple[float, float]]  # of a panel, in inches, from its rows and columns
+    grid: Callable[[Axes, Tensor, str], None]
+    translations: Callable[..., None]
+    content: str  # what the observations of one content share
+    style: str  # and what says so of a style
+
+
+def _view(model: Model) -> _View:
+    return {
+        "images": _View(
+            lambda rows, columns: (0.42 * columns, 0.42 * rows),
+            lambda ax, table, title: draw(ax, table, title=title),
+            _translated_images,
+            "one content in each row",
+            "one style in each column",
+        ),
+        "table": _View(
+            lambda rows, columns: (3, 2.6), lattice, _translated_rows, "one content in each colour", ""
+        ),
+    }[model.space.kind]
+
+
 def _panels(model: Model, count: int, rows: int, columns: int) -> tuple[Figure, list[Axes]]:
-    width, height = (0.42 * columns, 0.42 * rows) if model.space.kind == "images" else (3, 2.6)
+    width, height = _view(model).size(rows, columns)
     size = max(width, 2) * count + 0.5, height + 0.7
     figure, axes = plt.subplots(1, count, figsize=size, dpi=90, squeeze=False, layout="constrained")
     return figure, list(axes[0])
@@ -78,12 +105,9 @@ def grid(model: Model, rows: int = 10, columns: int = 10, seed: int = 0) -> Figu
     tables = _grids(model, conform("rows", rows, Count), conform("columns", columns, Count), seed)
     figure, axes = _panels(model, len(tables), rows, columns)
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
-        if model.space.kind == "table":
-            lattice(ax, table, title)
-        else:
-            draw(ax, table, title=title, xlabel="one style in each column" * can(model, Splits))
-    if can(model, Splits):
-        axes[0].set_ylabel(f"one content in each {'row' if model.space.kind == 'images' else 'colour'}")
+        _view(model).grid(ax, table, title)
+        ax.set_xlabel(_view(model).style * can(model, Splits))
+    axes[0].set_ylabel(_view(model).content * can(model, Splits))
     return figure
 
 # %% ../../nbs/plots/models.ipynb #bead1ec1
@@ -132,9 +156,8 @@ def translations(model: Model, data: Data, rows: int = 10, columns: int = 8) -> 
     )
     pairs = [*islice(permutations(real.domains if can(model, Pools) else model.domains, 2), 6)]
     figure, axes = _panels(model, len(pairs), rows + 1, columns + 1 if can(model, Restyles) else 2)
-    panel = {"images": _translated_images, "table": _translated_rows}[model.space.kind]
     for ax, (source, target) in zip(axes, pairs, strict=True):
-        panel(ax, model, real, source, target, rows, columns)
+        _view(model).translations(ax, model, real, source, target, rows, columns)
     return figure
 
 # %% ../../nbs/plots/models.ipynb #c04dc7f3

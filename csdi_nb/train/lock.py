@@ -8,16 +8,16 @@ __all__ = ['LEASE_SECONDS', 'locked']
 # %% ../../nbs/train/lock.ipynb #0ba16d38
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, FileLock, SoftFileLease, Timeout
+from filelock import FileLock, SoftFileLease, Timeout
 
 # %% ../../nbs/train/lock.ipynb #45ee648e
 LEASE_SECONDS = 30.0
 
 
-def _acquire(run: Path) -> AcquireReturnProxy:
+def _acquire(run: Path) -> AbstractContextManager[object]:
     try:
         return FileLock(run / "lock", fallback_to_soft=False).acquire(timeout=0)
     except OSError as error:

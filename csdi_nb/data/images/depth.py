@@ -38,6 +38,8 @@ def _tiff_values(path: Path) -> NDArray[Any] | None:
 
 def deep_values(file: Any) -> NDArray[Any] | None:
     "The values (H, W) or (H, W, C) of a file that Pillow has opened, unless Pillow's 8 bits are all of it."
+    if not getattr(file, "filename", ""):  # it was opened from memory
+        return None
     if file.format == "TIFF" and (file.is_animated or np.max(file.tag_v2.get(258, 1)) == 16):
         if (values := _tiff_values(Path(file.filename))) is not None:
             return values

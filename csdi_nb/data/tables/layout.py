@@ -48,6 +48,21 @@ class _Reading(Space):
             raise ValueError(f"{name} has no rows.")
         return x, at
 
+    def batch(self, name: str, x: Any) -> Any:
+        if not isinstance(x, np.ndarray):
+            return x
+        if x.shape[-1:] != (len(self.features),) or len(x.shape) > 2:
+            raise ValueError(
+                f"As an array, {name} must have the columns {listed(self.features)}, not shape {x.shape}."
+            )
+        return pd.DataFrame(np.atleast_2d(x), columns=self.features)
+
+    def like(self, y: Any, x: Any) -> Any:
+        return y.to_numpy().reshape(x.shape) if isinstance(x, np.ndarray) else y
+
+    def at_once(self, n: int) -> int:
+        return min(n, max(200, 2**24 // len(self.features)))
+
     def matrix(self, name: str, x: Any) -> Any:
         "The features of `x` (N, features), which stay sparse if they are."
         if not is_anndata(x):
@@ -68,6 +83,7 @@ class _Reading(Space):
 
     def blocks(self, name: str, x: Any) -> Iterator[Values]:
         "The checked features of `x`, some millions of values at a time."
+        x = self.batch(name, x)
         return self.checked(name, self.matrix(name, x), annotations_of(x).index)
 
     def domains_of(self, x: Any) -> "pd.Series[Any] | None":

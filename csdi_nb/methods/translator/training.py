@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, smooth_l1_loss, softplus
 
 from ...core.host import host_rng, send
-from ...core.spaces import kind_of
 from ...data.domains import Data
 from ...jacobian.imitating import imitation
 from ..adversarial import check_domains, second_order, take_turns
@@ -95,7 +94,7 @@ class TranslatorTraining:
 
     def __init__(self, settings: TranslatorSettings, shape: Sequence[int], domains: int) -> None:
         check_domains(domains)
-        if kind_of(shape) != "images" or shape[0] > 8:
+        if shape[0] > 8:
             raise ValueError(f"translator is for images of at most 8 channels, not for shape {tuple(shape)}.")
         self.settings, self.product = settings, Codec(settings, shape, domains)
         self.critic = PatchCritic(shape[0], domains, 2 * settings.width)
