@@ -1,4 +1,5 @@
 from . import data as data
+from . import jobs as jobs
 from . import plots as plots
 from .plots.contact_sheets import contact_sheet as contact_sheet
 from .evaluation.effects import effects as effects

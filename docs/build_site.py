@@ -66,7 +66,7 @@ def api() -> Iterator[str]:
         yield f"## {prefix}"
         members = {name: getattr(owner, name) for name in getattr(owner, "__all__", dir(owner))}
         if owner is cs.Model:
-            members |= {name: vars(vars(capabilities)[mixin])[name] for name, mixin in owner.providers.items()}
+            members |= {name: vars(vars(capabilities)[kind])[name] for name, kind in owner.providers.items()}
         for name, member in members.items():
             if name[0] != "_" and callable(member) and member.__doc__:
                 arguments = inspect.signature(member).parameters.values()

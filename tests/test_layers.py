@@ -13,6 +13,7 @@ LAYERS = [
     {"methods"},
     {"model"},
     {"fitting", "evaluation", "plots"},
+    {"jobs"},
     {"studies"},
     {"cli", "launch"},
 ]

@@ -15,7 +15,6 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from ..core.folders import shown
 from ..data.domains import Data
 from ..data.tables.files import write_table
 from ..evaluation.scoring import evaluate
@@ -25,7 +24,7 @@ from ..model.base import Model
 
 # %% ../../nbs/studies/watching.ipynb #bcdfbc5a
 class LivePictures:
-    "A `watch` for `fit`, which redraws one picture in a notebook and tells a terminal where to look."
+    "A `watch` for `fit`, which redraws one picture in a notebook."
 
     def __init__(self) -> None:
         self._display: Any = None
@@ -37,7 +36,6 @@ class LivePictures:
             picture = saved.copy()
         picture.thumbnail((800, 800))
         if self._display is None:
-            print(f"\nPictures of the training so far are in {shown(file.parent)}")
             self._display = DisplayHandle()  # type: ignore[no-untyped-call]
             self._display.display(picture)
         else:

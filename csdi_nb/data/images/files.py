@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 from torch import Tensor
 
+from ...core.folders import is_output
 from .depth import FULL_WHITE, deep_values, eight_bits, usual_white
 from .profiles import conversion, in_srgb
 from ..tables.values import listed
@@ -36,14 +37,16 @@ def is_hidden(name: str) -> bool:
 
 
 def find_images(folder: Path) -> list[Path]:
-    "The images in `folder` and below it, sorted by path. Links are followed, each folder once."
+    "The images in `folder` and below it, sorted by path, but for our own output. Links are followed once."
     suffixes, found, seen = {f".{suffix}" for suffix in _SUFFIXES.split()}, list[Path](), set[str]()
     for parent, folders, files in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        folders[:] = sorted(
+            name for name in folders if not (is_hidden(name) or is_output(Path(parent, name)))
+        )
         paths = (Path(parent, name) for name in files if not is_hidden(name))
         found += (path for path in paths if path.suffix.lower() in suffixes)
     return sorted(found, key=Path.as_posix)

@@ -114,7 +114,7 @@ class Pixels(Space):
         images = check_images(name, self.batch(name, x), None if self.any_size else self.shape)
         if images.shape[1] != self.shape[0]:
             raise ValueError(
-                f"{name} must have {self.shape[0]} channels, as (N, C, H, W), not shape {tuple(images.shape)}."
+                f"{name} must have {self.shape[0]} channels, as (N, C, H, W), not {tuple(images.shape)}."
             )
         if not self.any_size and name in ("x", "style_from"):  # as a user passes them to a model
             warn_of_range(name, [images])
@@ -137,12 +137,8 @@ class Pixels(Space):
                 raise ValueError(f"{name} must list single images of one size. Pass others one at a time.")
             return torch.cat([as_float(part) for part in parts])
         if isinstance(x, Image.Image):
-            square = (
-                None if self.any_size or x.size[::-1] == self.shape[1:] else self.origin.get("square", "crop")
-            )
-            rgb = torch.tensor(pixels_of(x, self.shape[1], cast(Square, square), Reading.of(self.origin)))[
-                None
-            ]
+            square = cast(Square, None if self.any_size else self.origin.get("square", "crop"))
+            rgb = torch.tensor(pixels_of(x, self.shape[1], square, Reading.of(self.origin))[None])
             return rgb.float().mean(1, keepdim=True).round().byte() if self.shape[0] == 1 else rgb
         if isinstance(x, np.ndarray):
             return from_array(name, x, self.shape[:1])

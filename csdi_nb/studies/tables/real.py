@@ -28,12 +28,12 @@ from ...core.folders import as_path, folder
 from ...data.datasets.populations import populations
 from ...data.tables.columns import Columns
 from ...data.tables.rows import Table
+from ...data.tables.table import table
 from ...data.tables.values import Values
 from ...evaluation.table_baselines import BASELINES
 from ...metrics.neighbours import mixing, neighbours_kept
 from ...model.annotation import features_in
 from ...model.base import Model
-from ..own_data.tables import aligner_table
 from .cells import simulated_cells
 
 # %% ../../../nbs/studies/tables/real.ipynb #9acfd8b2
@@ -49,8 +49,8 @@ class Task:
 
     @cached_property
     def data(self) -> Table:
-        "What `own_table` makes of the shown rows."
-        return aligner_table(self.shown, self.domain, self.label, None)
+        "The shown rows, read with the defaults."
+        return table(self.shown, self.domain, passthrough=self.label)
 
     @property
     def space(self) -> Columns:

@@ -1,1 +1,0 @@
-"""Defaults and results for users' files."""
