@@ -17,9 +17,8 @@ from csdi_nb.evaluation.pretrained import (
     DISTANCES,
     Network,
     embed,
-    frechet_scores,
+    pretrained_scores,
     real_features,
-    style_diversity,
 )
 from .score import Inputs, Row, Score
 from ..metrics.frechet import frechet_distance
@@ -34,11 +33,8 @@ def generation_scores(
     "Scores of `n` samples, and none for a model that draws none."
     if not can(model, Samples):
         return
-    for name in networks.keys() & DISTANCES.keys():
-        yield from frechet_scores(model, data, name, networks[name], n, seed, coupled=True)
+    yield from pretrained_scores(model, data, dict(networks), n, seed)
     for k, domain in enumerate(model.domains if can(model, Splits) else []):
-        if "lpips" in networks:
-            yield style_diversity(model, networks["lpips"], domain, n, seed ^ k)
         size = min(n, 1000)
         content, style = (
             code.chunk(2) for code in model.sample_codes(2 * size, domain, seed ^ k, coupled=False)

@@ -78,7 +78,7 @@ def real_features(data: Data, network: Network, domain: str, n: int, device: tor
 
 def _sampled(model: Model, network: Network, domain: str, n: int, seed: int, coupled: bool) -> Tensor:
     def images(count: int, seed: int) -> Any:
-        if coupled or not can(model, Splits):
+        if coupled:
             return model.sample(count, domain, seed)
         return model.decode(*model.sample_codes(count, domain, seed, coupled=False))
 
@@ -89,23 +89,27 @@ def _sampled(model: Model, network: Network, domain: str, n: int, seed: int, cou
 DISTANCES = {"fid": "fid", "frechet": "frechet_resnet18"}  # each network's metric
 
 
-def frechet_scores(
-    model: Model, data: Data, name: str, network: Network, n: int, seed: int, coupled: bool
-) -> Iterator[Row]:
-    "The distance called `name` of `n` samples in all, whose codes are drawn together if `coupled`."
+def frechet_scores(model: Model, data: Data, name: str, network: Network, n: int, seed: int) -> Iterator[Row]:
+    "The distance called `name` of `n` samples in all."
+    splits = can(model, Splits)
+    scored = {
+        "": "independent codes" if splits else "samples as in training",
+        "coupled_": "samples as in training",
+    }
+    scored |= dict.fromkeys(["real_", "blurred_"], "the next training images")
     sizes = {domain: len(data.factors(domain)) for domain in model.domains}
-    real, sets = dict[str, Tensor](), {prefix: dict[str, Tensor]() for prefix in ("", "real_", "blurred_")}
+    real, sets = dict[str, Tensor](), {prefix: dict[str, Tensor]() for prefix in scored}
     for k, (domain, size) in enumerate(sizes.items()):
         count = max(2, round(n * size / sum(sizes.values())))
         real[domain], spare = real_features(data, network, domain, count, model.device).tensor_split([count])
-        sets[""][domain] = _sampled(model, network, domain, count, seed ^ k, coupled)
+        sets["coupled_"][domain] = usual = _sampled(model, network, domain, count, seed ^ k, True)
+        sets[""][domain] = _sampled(model, network, domain, count, seed ^ k, False) if splits else usual
         if len(spare) == count:
             soft = blurred(data.observations(domain, slice(count, 2 * count)))
             sets["real_"][domain], sets["blurred_"][domain] = spare, embed(network, soft, model.device)
     for found in (real, *sets.values()):
         if len(found) == len(sizes):
             found["all"] = torch.cat([*found.values()])
-    sampler = "samples as in training" if coupled or not can(model, Splits) else "independent codes"
     for prefix, found in sets.items():
         for domain, x in found.items():
             fewest, values = min(len(real[domain]), len(x)), {}
@@ -114,8 +118,9 @@ def frechet_scores(
             if name == "frechet" and domain in sizes and fewest >= 4:
                 shares = precision_recall(real[domain][:1000], x[:1000])
                 values["precision_resnet18"], values["recall_resnet18"] = shares
-            scored = "the next training images" if prefix else sampler
-            protocol = f"{network.label}; {scored} against the first {len(real[domain])} training images"
+            protocol = (
+                f"{network.label}; {scored[prefix]} against the first {len(real[domain])} training images"
+            )
             yield from (
                 (prefix + metric, domain, value, len(x), protocol) for metric, value in values.items()
             )
@@ -124,10 +129,10 @@ def frechet_scores(
 def pretrained_scores(
     model: Model, data: Data, networks: dict[str, Network], n: int, seed: int
 ) -> Iterator[Row]:
-    "Each network's scores of `n` samples, with independent codes."
+    "Each network's scores of `n` samples."
     for name, network in networks.items():
         if name in DISTANCES:
-            yield from frechet_scores(model, data, name, network, n, seed, coupled=False)
+            yield from frechet_scores(model, data, name, network, n, seed)
         elif can(model, Splits):
             yield from (style_diversity(model, network, d, n, seed ^ k) for k, d in enumerate(model.domains))
 
