@@ -4,14 +4,15 @@
 
 # %% auto #0
 __all__ = ['pick_device', 'has_fast_bf16', 'describe_device', 'peak_memory_gb', 'tuned_convolutions', 'working_batch',
-           'reused_memory']
+           'reused_memory', 'Stopwatch', 'timed']
 
 # %% ../../nbs/train/devices.ipynb #9d513319
 import ctypes
 import os
 import platform
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -86,3 +87,32 @@ def reused_memory() -> Iterator[None]:
     finally:
         libc.mallopt(trim_threshold, 2**26)  # both thresholds are now where glibc's own tuning ends
         libc.malloc_trim(0)
+
+# %% ../../nbs/train/devices.ipynb #6b6090aa
+class Stopwatch:
+    "Measures time on `device`, from when it is made."
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self._first = self._last = self._now()
+
+    def _now(self) -> float:
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
+        return time.perf_counter()
+
+    def seconds(self) -> float:
+        "Since it was made."
+        return self._now() - self._first
+
+    def lap(self) -> float:
+        "The seconds since the last lap, or since it was made."
+        before, self._last = self._last, self._now()
+        return self._last - before
+
+
+def timed(work: Callable[[], object], device: torch.device) -> float:
+    "The seconds that `work` takes."
+    watch = Stopwatch(device)
+    work()
+    return watch.seconds()

@@ -8,7 +8,6 @@ __all__ = ['Run', 'train']
 # %% ../../nbs/train/loop.ipynb #458d00e1
 import math
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -24,6 +23,7 @@ from ..core.files import replacing
 from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
 from csdi_nb.train.devices import (
+    Stopwatch,
     describe_device,
     has_fast_bf16,
     peak_memory_gb,
@@ -84,7 +84,7 @@ class Run:
     "The live counterpart of a `Checkpoint`."
 
     def __init__(self, method: Method, start: Checkpoint, device: torch.device) -> None:
-        self.method, self.start, self.device, self.began = method, start, device, time.perf_counter()
+        self.method, self.start, self.device, self.clock = method, start, device, Stopwatch(device)
         self.processes, self.own_parts = ProcessGroup(), start.settings.get("accumulate", 1)
         precision = start.settings.get("precision")
         half = precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
@@ -137,7 +137,7 @@ class Run:
         return replace(
             self.start,
             step=step,
-            seconds=self.start.seconds + time.perf_counter() - self.began,
+            seconds=self.start.seconds + self.clock.seconds(),
             peak_gb=max(self.start.peak_gb, peak_memory_gb()),
             hardware=list(dict.fromkeys([*self.start.hardware, hardware])),
             encoder={},  # it belonged to the earlier weights

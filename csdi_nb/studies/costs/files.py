@@ -6,7 +6,6 @@
 __all__ = ['data_cost']
 
 # %% ../../../nbs/studies/costs/files.ipynb #cde7d193
-import time
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,10 +20,9 @@ from scipy import sparse
 from ...data.images.folder import image_folder
 from ...data.tables.table import table
 from ...fitting import fit
+from ...jobs.tables import write_tables
 from .benchmark import worker
-from ..own_data.table_results import write_tables
-from ..own_data.tables import aligner_table
-from ...train.devices import describe_device, peak_memory_gb
+from ...train.devices import Stopwatch, describe_device, peak_memory_gb
 
 # %% ../../../nbs/studies/costs/files.ipynb #7b8780b7
 def _write_cells(n: int, path: Path, rng: np.random.Generator) -> None:
@@ -61,38 +59,38 @@ def _write(kind: str, n: int, root: Path) -> None:
 # %% ../../../nbs/studies/costs/files.ipynb #7a2fba63
 def _costs(times: list[float], gb_before: float) -> dict[str, float]:
     names = "read_seconds", "fit_seconds", "translate_half_seconds"
-    return dict(zip(names, np.diff(times), strict=True)) | {"gb": peak_memory_gb() - gb_before}
+    return dict(zip(names, times, strict=True)) | {"gb": peak_memory_gb() - gb_before}
 
 
 def _measure(kind: str, root: Path, preset: str, device: torch.device) -> dict[str, float]:
-    before, times = peak_memory_gb(), [time.perf_counter()]
+    before, watch, times = peak_memory_gb(), Stopwatch(device), []
     data = (
         table(root / "t.csv", "site")
         if kind == "rows"
         else image_folder(root / "images", 32, cache=root / "cache")
     )
-    times.append(time.perf_counter())
+    times.append(watch.lap())
     backbone = "mlp" if kind == "rows" else "palette"
     model = fit(
         data, "csdi", preset, device=device, progress=False, backbone=backbone, steps=10, encoder_steps=10
     )
-    times.append(time.perf_counter())
+    times.append(watch.lap())
     size = len(data.factors("a"))
     for first in range(0, size, chunk := size if kind == "rows" else 1000):
         model.translate(data.observations("a", slice(first, first + chunk)), "a", "b")
-    return _costs([*times, time.perf_counter()], before)
+    return _costs([*times, watch.lap()], before)
 
 
 def _measure_aligner(kind: str, root: Path, preset: str, device: torch.device) -> dict[str, float]:
     "As `own_table` does it, so translating includes the support, the codes and writing the files."
-    before, times = peak_memory_gb(), [time.perf_counter()]
+    before, watch, times = peak_memory_gb(), Stopwatch(device), []
     path = str(root / ("t.h5ad" if kind == "cells" else "t.csv"))
-    data = aligner_table(path, "site", "", None)
-    times.append(time.perf_counter())
+    data = table(path, "site")
+    times.append(watch.lap())
     model = fit(data, "aligner", preset, device=device, progress=False)
-    times.append(time.perf_counter())
-    write_tables(model, data, {"b": "b"}, root / "results", path)
-    return _costs([*times, time.perf_counter()], before)
+    times.append(watch.lap())
+    write_tables(model, data, {"b": "b"}, root / "results")
+    return _costs([*times, watch.lap()], before)
 
 
 def data_cost(kind: str, n: int, preset: str, device: torch.device) -> dict[str, Any]:

@@ -22,9 +22,9 @@ from ...methods.groups.settings import GROUP_METHODS
 from ...methods.registry import build, default_settings
 from ...methods.stargan.settings import STARGAN_METHODS
 from ...methods.stylegan.settings import ROUTED, STYLEGAN_METHODS
-from .benchmark import timed, worker
+from .benchmark import worker
 from ...train.checkpoint import Checkpoint
-from ...train.devices import describe_device, peak_memory_gb, tuned_convolutions
+from ...train.devices import describe_device, peak_memory_gb, timed, tuned_convolutions
 from ...train.loop import Run
 
 # %% ../../../nbs/studies/costs/presets.ipynb #da77740e

@@ -6,7 +6,6 @@
 __all__ = ['gallery', 'photograph_cost']
 
 # %% ../../../nbs/studies/translator/showcase.ipynb #580c2c22
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +23,7 @@ from ...fitting import load
 from ...model.base import Model
 from ...model.outputs import translate_folder
 from ..costs.benchmark import worker
-from ...train.devices import describe_device, peak_memory_gb
+from ...train.devices import Stopwatch, describe_device, peak_memory_gb
 
 # %% ../../../nbs/studies/translator/showcase.ipynb #1062632f
 def gallery(models: Mapping[str, Model], references: Mapping[str, Tensor]) -> Figure:
@@ -52,9 +51,9 @@ def gallery(models: Mapping[str, Model], references: Mapping[str, Tensor]) -> Fi
 
 # %% ../../../nbs/studies/translator/showcase.ipynb #3cb33733
 def _translate_one(root: Path) -> dict[str, Any]:
-    began, model = time.perf_counter(), load(root / "run", device="cpu")
+    watch, model = Stopwatch(torch.device("cpu")), load(root / "run", device="cpu")
     translate_folder(model, root / "in", model.domains[0], model.domains[1], root / "out")
-    seconds = time.perf_counter() - began
+    seconds = watch.seconds()
     return {"seconds": seconds, "peak_gb": peak_memory_gb(), "hardware": describe_device(model.device)}
 
 
