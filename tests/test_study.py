@@ -10,7 +10,7 @@ import csdi_nb as cs
 from csdi_nb.evaluation.pretrained import embed
 from csdi_nb.nets.embeddings import ResnetFeatures
 from csdi_nb.studies.mnist.cases import Case, Study
-from csdi_nb.studies.mnist.runs import preset_run, run_folder
+from csdi_nb.studies.mnist.runs import preset_run
 
 
 def fit(data, **options):
@@ -74,6 +74,5 @@ def test_missing_weights_stop_a_study_before_it_trains(offline, tmp_path):
 
 
 def test_a_run_with_other_settings_does_not_pass_for_the_presets(data, offline):
-    fit(data, run=run_folder("smoke", 0), eps=0.1)
-    with pytest.raises(ValueError, match=r"eps was 0\.1"):
-        preset_run(data, "smoke", 0, "cpu")
+    fit(data, run="runs/mnist-smoke-seed0", steps=16, eps=0.1)
+    assert preset_run(data, "smoke", 0, "cpu").settings.eps == 1e-8

@@ -69,7 +69,7 @@ def school_translations(models: Mapping[str, Model], data: Data, schools: int = 
     )
     for i, row in enumerate(axes):
         x, right = real.observations(real.domains[i]), truth.translated[real.groups.span(i)].numpy()
-        moved = {name: np.asarray(m.translate(x, style_from=truth.targets[0])) for name, m in models.items()}  # type: ignore[call-arg]
+        moved = {name: np.asarray(m.translate(x, style_from=truth.targets[0])) for name, m in models.items()}
         for ax, (name, y) in zip(row, {"truth": right, **moved}.items(), strict=True):
             ax.add_collection(
                 LineCollection(list(np.stack([x, y], axis=1)[:40]), color="0.75", linewidth=0.6, zorder=0)
@@ -94,7 +94,7 @@ def teapot_translations(
     tables = {}
     for i, name in enumerate(real.domains[:groups]):
         x, target = real.observations(name), truth.targets[i]
-        moved = [m.translate(x, style_from=target) for m in models.values()]  # type: ignore[call-arg]
+        moved = [m.translate(x, style_from=target) for m in models.values()]
         rows = [x, as_float(target), as_float(truth.translated[real.groups.span(i)]), *moved]
         tables[name] = {"": torch.stack(rows)[:, :7]}
     return tables

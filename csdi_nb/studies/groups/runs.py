@@ -18,16 +18,16 @@ from scipy import stats
 from tqdm import tqdm
 
 from ...core.checks import choose, conform_all
-from ...core.folders import folder
 from ...data.datasets.school_floors import aptitude_estimates
 from ...data.datasets.schools import school_scores
 from ...data.datasets.teapots import teapots
 from ...data.domains import Data, GroupTruth
 from ...evaluation.groups import probe_rows
 from ...evaluation.scoring import evaluate
+from ...jobs.runs import checked_seeds
 from ...methods.groups.settings import GROUP_METHODS, GroupSettings, group_settings
 from ...model.base import Model
-from ..runner import Job, checked_seeds, kept_table, recipe_checksum
+from ..runner import Job, kept_table, study_folder
 from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/groups/runs.ipynb #495ce41a
@@ -95,7 +95,6 @@ class GroupStudy:
         self.dataset, self.preset = dataset, choose("preset", preset, _SIZES[dataset])
         self.seeds, self.device = checked_seeds(seeds), pick_device(device)
         self.settings = conform_all("setting", settings, GroupSettings.annotations())
-        self.root = folder("runs") / f"{dataset}-{preset}"
 
     def data(self, seed: int, shift: float = 1.0) -> Data:
         return _data(self.dataset, self.preset, shift, seed)
@@ -107,9 +106,15 @@ class GroupStudy:
         defining = () if case.method == "cxvae" else GROUP_METHODS[case.method]
         baseline = {name: getattr(usual, name) for name in defining}  # stays what it is
         settings = vars(replace(usual, **{**self.settings, **baseline, **case.settings}))
-        key = recipe_checksum(settings, _SIZES[self.dataset][self.preset], float(case.shift))
-        run, data = self.root / f"{case.method}-seed{seed}-{key}", self.data(seed, case.shift)
-        return Job(run, data, case.method, case.preset or self.preset, seed, self.device, settings)
+        return Job(
+            self.dataset,
+            self.data(seed, case.shift),
+            case.method,
+            case.preset or self.preset,
+            seed,
+            self.device,
+            settings,
+        )
 
     def model(self, case: Case, seed: int) -> Model:
         return self._job(case, seed).model()
@@ -135,7 +140,7 @@ class GroupStudy:
                 scores = self._scores(replace(case, shift=shift), seed)
                 tables.append(scores.assign(case=name, seed=seed, shift=shift))
             if self.dataset == "schools":
-                home = self.root / f"floors-seed{seed}-shift{shift}"
+                home = study_folder(self.dataset) / f"floors-{self.preset}-seed{seed}-shift{shift}"
                 floors = kept_table(home, partial(_floors, self.data(seed, shift), shift))
                 tables.append(floors.assign(seed=seed, shift=shift))
         return pd.concat(tables).set_index(["shift", "case", "seed"])

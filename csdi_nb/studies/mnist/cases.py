@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -21,13 +20,12 @@ from ...core.folders import as_path, folder
 from ...data.domains import Data
 from ...evaluation.pretrained import load_networks
 from ...evaluation.scoring import evaluate
-from ...fitting import load
+from ...jobs.runs import checked_seeds
 from ...methods.gan.settings import GanSettings, with_changes
 from ...methods.gan.spec import preset_settings
 from ...model.base import Model
 from .runs import fetch_weights, study_data
-from ..runner import Job, checked_seeds, recipe_checksum
-from ...train.checkpoint import FILE_NAME
+from ..runner import Job
 from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/mnist/cases.ipynb #a9e5cd5b
@@ -103,19 +101,15 @@ class Study:
             self._data[key] = study_data(self.preset, "auto", *key)
         return self._data[key]
 
-    def _folder(self, case: Case, seed: int) -> Path:
-        settings = self.settings_of(case)
-        fixed = {name: value for name, value in vars(settings).items() if name not in settings.adjustable}
-        name = f"{case.method}-seed{seed}-{recipe_checksum(fixed, self.data(case).schema())}"
-        return folder("runs") / f"study-{self.preset}" / name / f"{settings.steps:09d}"
-
     def _job(self, case: Case, seed: int) -> Job:
-        run = self._folder(case, seed)
-        earlier = [path for path in run.parent.glob(f"*/{FILE_NAME}") if path.parent.name <= run.name]
-        if earlier and max(earlier).parent != run:
-            load(max(earlier), device="cpu").save(run)
         return Job(
-            run, self.data(case), case.method, self.preset, seed, self.device, vars(self.settings_of(case))
+            "mnist",
+            self.data(case),
+            case.method,
+            self.preset,
+            seed,
+            self.device,
+            vars(self.settings_of(case)),
         )
 
     def model(self, case: Case, seed: int) -> Model:
@@ -137,7 +131,7 @@ class Study:
         if not cases:
             raise ValueError(f"There is nothing to run: give at least one value of {levels[0]}.")
         for case in cases.values():
-            self._folder(case, 0)
+            self._job(case, 0).lengths()  # which checks its data and settings
             if invert:
                 fetch_weights(self.preset, self.settings_of(case).divergence, self.weights)
 

@@ -12,13 +12,11 @@ from functools import cache, partial
 import pandas as pd
 
 from ...core.checks import choose
-from ...core.folders import folder
 from ...data.domains import Data
 from ...evaluation.scoring import evaluate
-from ...methods.registry import default_settings
 from ...model.base import Model
 from .runs import study_data
-from ..runner import Job, recipe_checksum
+from ..runner import Job
 
 # %% ../../../nbs/studies/mnist/rivals.ipynb #53341061
 ON_GENERIC = ("csdi", "csdi_no_orth", "bi_gan")
@@ -34,12 +32,10 @@ def rival_job(method: str, dependence: float, seed: int, preset: str, device: st
     "The run of a method. CSDI, its ablation and B.I. GAN take the generic backbone."
     data, generic = digits(preset, dependence), choose("method", method, ON_GENERIC + RIVALS) in ON_GENERIC
     settings = {"backbone": "generic"} if generic else {}
-    recipe = recipe_checksum(vars(default_settings(method, preset, data, settings.get("backbone"))))
-    run = folder("runs") / f"rivals-{preset}" / f"{method}-{dependence:g}-seed{seed}-{recipe}"
     if method == "i_stylegan_tr":
         (teacher := rival_job("i_stylegan", dependence, seed, preset, device)).model()
         settings["teacher"] = str(teacher.folder)
-    return Job(run, data, method, preset, seed, device, settings)
+    return Job("mnist", data, method, preset, seed, device, settings)
 
 
 def _scores(job: Job, pretrained: Sequence[str], invert: bool, model: Model) -> pd.DataFrame:

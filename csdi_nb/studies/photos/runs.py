@@ -121,25 +121,27 @@ class PhotoStudy:
         if self.settings.get("divergence", "vgg16" if self.preset == "paper" else "") == "vgg16":
             VggFeatures(self.home)
 
-    def _run(self, method: str, seed: int) -> Path:
-        return folder("runs") / f"{self.dataset}-{self.preset}-x{self.length:g}-{method}-seed{seed}"
-
-    def model(self, method: str, seed: int) -> Model:
-        run, settings = self._run(method, seed), stretched(method, self.preset, self.data, self.length)
+    def _job(self, method: str, seed: int) -> Job:
+        settings = stretched(method, self.preset, self.data, self.length)
         if self.dataset == "celeba_hq" and "diversity_weight" in settings:
             settings["diversity_weight"] = 1  # StarGAN v2's own, for faces
         settings |= self.settings
         if method == "i_stylegan_tr":
             self.model("i_stylegan", seed)
-            settings["teacher"] = str(self._run("i_stylegan", seed))
+            settings["teacher"] = str(self._job("i_stylegan", seed).folder)
+        return Job(self.dataset, self.data, method, self.preset, seed, self.device, settings)
+
+    def model(self, method: str, seed: int) -> Model:
+        job = self._job(method, seed)
         if self.launcher:
+            run, settings = job.folder, dict(job.settings)
             for name in {"precision", "accumulate"} - self.settings.keys():  # the launcher's to choose
                 del settings[name]
             options = {"method": method, "preset": self.preset, "seed": seed, "settings": settings}
             launch(self.launcher, _found(self.dataset, self.path), run, size=self.data.shape[1], **options)
             model = load(run, device=self.device)
         else:
-            model = Job(run, self.data, method, self.preset, seed, self.device, settings).model(progress=True)
+            model = job.model(progress=True)
         model.weights = self.home
         return model
 

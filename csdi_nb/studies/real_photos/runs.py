@@ -6,6 +6,7 @@
 __all__ = ['untrained', 'RealStudy', 'trunk_features', 'learned_angle', 'true_angles']
 
 # %% ../../../nbs/studies/real_photos/runs.ipynb #6812b996
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,14 +16,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...core.folders import folder
-from ...fitting import load
 from ...jacobian import diagnose, factor_angles
 from ...model.base import Model
 from .judge import Judge, Translation, dinov2, views
 from .tasks import Task, load_task
 from ..runner import Job
-from ...train.checkpoint import FILE_NAME
 from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/real_photos/runs.ipynb #20760a22
@@ -50,18 +48,15 @@ class RealStudy:
         self.task = load_task(self.name, self.home, self.preset)
         self.judge = Judge(self.task, dinov2(self.preset, pick_device(self.device)))
 
-    def _job(self, method: str, preset: str, seed: int, settings: Mapping[str, Any], mark: str = "") -> Job:
-        run = folder("runs") / "real_photographs" / f"{self.name}-{self.preset}{mark}-{method}-seed{seed}"
-        return Job(run, self.task.data, method, preset, seed, self.device, settings)
+    def _job(self, method: str, preset: str, seed: int, settings: Mapping[str, Any]) -> Job:
+        return Job(self.name, self.task.data, method, preset, seed, self.device, settings)
 
     def csdi(self, seed: int, method: str = "csdi", steps: int = 0) -> Job:
         "The preset's run, or one whose whole schedule is `steps` long."
         shorter = (
             {"steps": steps, "decay_steps": steps, "warmup_steps": min(400, steps // 4)} if steps else {}
         )
-        return self._job(
-            method, self.preset, seed, shorter | dict(self.settings), f"-{steps}steps" * bool(steps)
-        )
+        return self._job(method, self.preset, seed, shorter | dict(self.settings))
 
     @cached_property
     def _rivals_preset(self) -> str:
@@ -77,10 +72,12 @@ class RealStudy:
         def job(steps: int) -> Job:
             return self._job("stargan_v2", self._rivals_preset, seed, {"steps": steps, "flip_chance": 0.5})
 
-        model = load(run) if ((run := job(4).folder) / FILE_NAME).exists() else job(4).model()
+        model = (last := job(max(job(4).lengths(), default=4))).model()
         while self.preset != "smoke" and (share := model.cost["seconds"] / seconds) < 0.97:
-            model = job(min(model.step + 250, int(model.step / share) + 1)).model()
-        return job(model.step)
+            shorter, last = last, job(min(model.step + 250, int(model.step / share) + 1))
+            model = last.model()
+            shutil.rmtree(shorter.folder)
+        return last
 
     def scores(self, job: Job) -> pd.DataFrame:
         "The judge's scores of a run, with its method, seed and cost."

@@ -9,14 +9,12 @@ __all__ = ['METHODS', 'RECOVERY', 'THRESHOLD', 'Case', 'case_job', 'run_cases', 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import signature
 from itertools import product
 from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
 
-from ...core.folders import folder
 from ...data.datasets.synthetic import synthetic
 from ...data.domains import Data
 from ...evaluation.scoring import evaluate
@@ -33,16 +31,10 @@ class Case:
     data: Mapping[str, Any] = field(default_factory=dict)  # arguments of `synthetic`
     settings: Mapping[str, Any] = field(default_factory=dict)
 
-    def name(self) -> str:
-        defaults = signature(synthetic).parameters
-        changes = {k: v for k, v in self.data.items() if v != defaults[k].default} | dict(self.settings)
-        return "-".join([self.method, *(f"{k}={v}" for k, v in sorted(changes.items()))])
-
 # %% ../../../nbs/studies/synthetic/runs.ipynb #e388b253
 def case_job(case: Case, seed: int, preset: str, device: str) -> Job:
     data = synthetic(**case.data, seed=seed, n=100 if preset == "smoke" else 5000)
-    run = folder("runs") / f"synthetic-{preset}" / f"{case.name()}-seed{seed}"
-    return Job(run, data, case.method, preset, seed, device, case.settings)
+    return Job("synthetic", data, case.method, preset, seed, device, case.settings)
 
 
 def _record(data: Data, n: int, model: Model) -> pd.DataFrame:

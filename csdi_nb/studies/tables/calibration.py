@@ -13,14 +13,13 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 
-from ...core.folders import folder
 from ...data.datasets.populations import populations
-from ...data.tables.rows import Table
+from ...data.domains import Data
 from ...evaluation.reporting import report
 from ...evaluation.scoring import evaluate
+from ...jobs.tables import gan_plan
 from ...model.base import Model
-from ..own_data.tables import own_table, table_settings
-from ..runner import Job, recipe_checksum
+from ..runner import Job
 from .real import Task, model_answer, type_kept
 
 # %% ../../../nbs/studies/tables/calibration.ipynb #ae43e76c
@@ -75,19 +74,17 @@ FAULTS = ["arrangement_kept", "detail_kept", "difference_left", "move_along_cont
 
 # %% ../../../nbs/studies/tables/calibration.ipynb #a43d49c4
 def _fitted(
-    task: Task, method: str, settings: dict[str, Any], preset: str, seed: int, device: str
-) -> tuple[Model, Table]:
-    "As `own_table` would read and train it."
-    data = task.data
-    if method == "csdi":
-        data = own_table(task.shown, task.domain, task.label, bool(task.space.total))
-        settings = table_settings(data, settings)
-    settings = settings | {"steps": 2} if preset == "smoke" else settings
-    run = folder("runs") / "calibration" / recipe_checksum(data.schema(), method, settings, preset, seed)
-    return Job(run, data, method, preset, seed, device, settings).model(), data
+    task: Task, method: str, settings: Mapping[str, Any], preset: str, seed: int, device: str
+) -> tuple[Model, Data]:
+    "As `csdi table` would read and train it."
+    data, _, settings = (
+        gan_plan(task.data, method, settings) if method == "csdi" else (task.data, "", settings)
+    )
+    settings = {**settings, "steps": 2} if preset == "smoke" else settings
+    return Job("calibration", data, method, preset, seed, device, settings).model(), data
 
 
-def _judged(model: Model, data: Table, n: int, truth: float, good: bool, ruined: bool) -> dict[str, Any]:
+def _judged(model: Model, data: Data, n: int, truth: float, good: bool, ruined: bool) -> dict[str, Any]:
     found = report(evaluate(model, data, n=n))
     plt.close(found.figure)
     values = found.scores.groupby("metric").value

@@ -17,7 +17,8 @@ from ...data.datasets.mnist import colored_mnist
 from ...data.domains import Data
 from ...jacobian.imitating import imitation
 from ...model.base import Model
-from .runs import TranslatorStudy, Trial, cached_fit, digit_trials, truth_scores
+from ..runner import Job
+from .runs import TranslatorStudy, Trial, digit_trials, truth_scores
 
 # %% ../../../nbs/studies/translator/imitation.ipynb #49aaac48
 DEPENDENCES = {"independent": (0.1, 3), "the paper's": (0.8, 3), "one colour a digit": (1.0, 9)}
@@ -58,7 +59,7 @@ def case_rows(
     data, trials = _data(study, name)
     for weight, seed in product(weights, seeds):
         chosen = {"extra_channels": extra, "imitation_weight": float(weight), "grade_steps": 0, **settings}
-        model = cached_fit(f"imitation-{study.preset}/case", data, study.preset, seed, study.device, chosen)
+        model = Job("translator", data, "translator", study.preset, seed, study.device, chosen).model()
         for trial in trials:
             y = model.translate(trial.x, trial.source, trial.target, trial.references)
             row = {
