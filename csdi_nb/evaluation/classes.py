@@ -17,8 +17,7 @@ from torch.nn.functional import one_hot
 
 from ..data.domains import ClassTruth, Data
 from .score import FEWEST, Inputs, Row, Score
-from ..metrics.classes import agreement, effective_number
-from ..metrics.judge import Judge
+from ..metrics.judge import Judge, agreement, effective_number
 from ..metrics.recovery import ridge_r2
 from ..model.capabilities import Encodes, Painter, Restyles, Samples, Splits, can, read_both
 

@@ -21,7 +21,7 @@ from csdi_nb.evaluation.pretrained import (
     real_features,
 )
 from .score import Inputs, Row, Score
-from ..metrics.frechet import frechet_distance
+from ..metrics.distance import frechet_distance
 from ..metrics.retrieval import LINE_UP, colours, identified, layout
 from ..model.base import Model
 from ..model.capabilities import Restyles, Samples, Splits, can, read_both

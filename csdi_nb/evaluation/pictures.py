@@ -15,7 +15,7 @@ from torch import Tensor
 from ..data.domains import Data
 from .pretrained import DISTANCES, Network, embed
 from .score import FEWEST, Inputs, Limit, Row, Score
-from ..metrics.frechet import frechet_distance
+from ..metrics.distance import frechet_distance
 from ..metrics.patches import edge_directions, patch_distance
 from ..metrics.recolouring import COLOUR_BASELINES
 from ..metrics.retrieval import identified

@@ -19,7 +19,7 @@ from ..core.checks import choose, extra
 from ..data.datasets.sketches import blurred
 from ..data.domains import Data
 from .score import Row, Score
-from ..metrics.frechet import frechet_distance, precision_recall
+from ..metrics.distance import frechet_distance, precision_recall
 from ..model.base import Model
 from ..model.capabilities import Samples, Splits, can
 from ..nets.embeddings import Embedding, InceptionFeatures, ResnetFeatures

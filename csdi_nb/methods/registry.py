@@ -20,10 +20,10 @@ from ..train.phases import Method, TrainSettings
 _SOURCES = [
     "gan.spec",
     "stylegan.spec",
-    "stargan.spec",
+    "stargan.training",
     "groups.spec",
-    "translator.spec",
-    "aligner.spec",
+    "translator.training",
+    "aligner.training",
 ]
 REGISTRY: dict[str, MethodSpec] = {
     spec.name: spec for source in _SOURCES for spec in import_module(f"csdi_nb.methods.{source}").SPECS

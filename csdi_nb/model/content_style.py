@@ -23,7 +23,7 @@ from .base import seeded
 from .capabilities import Encodes, Painter, Restyles, SamplesCodes, in_any_form
 from .encoding import Encoder
 from .inversion import bank_of, invert, match_tones, refine
-from ..nets.vgg import VggFeatures
+from ..nets.perceptual import VggFeatures
 from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/model/content_style.ipynb #f0870143

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ...metrics.transport import gaussian_map
+from ...metrics.recolouring import gaussian_map
 
 # %% ../../../nbs/methods/translator/tones.ipynb #7ad25ec9
 def tones(x: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ from ...fitting import fit
 from ...methods.gan.spec import preset_settings
 from ...methods.latents import Pair
 from ...model.base import Model
-from ...nets.vgg import VggFeatures
+from ...nets.perceptual import VggFeatures
 from ..runner import Job
 
 # %% ../../../nbs/studies/mnist/runs.ipynb #7f2dabfa

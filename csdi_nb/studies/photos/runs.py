@@ -32,7 +32,7 @@ from ...methods.stargan.settings import STARGAN_METHODS
 from ...methods.stylegan.settings import STYLEGAN_METHODS
 from ...metrics.retrieval import LINE_UP, identified
 from ...model.base import Model
-from ...nets.vgg import VggFeatures
+from ...nets.perceptual import VggFeatures
 from ..runner import Job
 
 # %% ../../../nbs/studies/photos/runs.ipynb #064e9a34

@@ -27,9 +27,8 @@ from ...data.images.folder import image_folder
 from ...evaluation.pictures import pixel_pool
 from ...evaluation.pretrained import embed
 from ...methods.translator.tones import neutral, toned, tones
-from ...metrics.classes import agreement
-from ...metrics.frechet import frechet_distance
-from ...metrics.judge import Judge
+from ...metrics.distance import frechet_distance
+from ...metrics.judge import Judge, agreement
 from ...metrics.patches import edge_directions
 from ...metrics.recolouring import COLOUR_BASELINES
 from ...metrics.retrieval import identified, layout
