@@ -26,12 +26,14 @@ def mean_shift(x: Tensor, real: Tensor) -> Tensor:
     return x + real.mean(0) - x.mean(0)
 
 
-def transported(x: Tensor, real: Tensor, blur: float = 0.2, balance: float = 0.25, rounds: int = 2) -> Tensor:
+def transported(
+    x: Tensor, real: Tensor, entropy: float = 0.2, marginal_penalty: float = 0.25, rounds: int = 2
+) -> Tensor:
     view = leading(x, real)
     there, moved = view(real[:4000]), x
     for _ in range(rounds):
         here = view(moved)
-        plan = matching(here, there, 0.1 * here.var(0).sum(), blur, balance)
+        plan = matching(here, there, 0.1 * here.var(0).sum(), entropy, marginal_penalty)
         differences = real[:4000] - (plan / plan.sum(0).clamp(min=1e-30)).T @ moved
         sums, prior = plan @ differences, 0.1 / len(x)
         moved = moved + (sums + prior * sums.sum(0)) / (plan.sum(1, keepdim=True) + prior)

@@ -11,11 +11,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 # %% ../../nbs/metrics/coupling.ipynb #c47beb37
-def unbalanced_plan(cost: Tensor, blur: float, balance: float, rounds: int = 15) -> Tensor:
-    "The plan (N, M) for `cost` (N, M), with `blur` as ε and `balance` as ρ."
+def unbalanced_plan(cost: Tensor, entropy: float, marginal_penalty: float, rounds: int = 15) -> Tensor:
+    "The plan (N, M) for `cost` (N, M), with the weight of `entropy` as ε and the `marginal_penalty` as ρ."
     n, m = cost.shape
     # A floor on the kernel keeps every sum positive, and clear of slow subnormal numbers.
-    kernel, power = (-cost / blur).clamp(min=-60).exp(), balance / (balance + blur)
+    kernel, power = (-cost / entropy).clamp(min=-60).exp(), marginal_penalty / (marginal_penalty + entropy)
     v = cost.new_ones(m)
     for _ in range(rounds):
         u = (m / (kernel @ v)) ** power
@@ -23,11 +23,13 @@ def unbalanced_plan(cost: Tensor, blur: float, balance: float, rounds: int = 15)
     return u[:, None] * kernel * v / (n * m)
 
 # %% ../../nbs/metrics/coupling.ipynb #7d5dde6d
-def matching(a: Tensor, b: Tensor, least: float | Tensor, blur: float = 0.1, balance: float = 0.25) -> Tensor:
+def matching(
+    a: Tensor, b: Tensor, least: float | Tensor, entropy: float = 0.1, marginal_penalty: float = 0.25
+) -> Tensor:
     "Weights (N, M) that sum to 1, on the pairs of rows of `a` (N, K) and `b` (M, K)."
     cost = torch.cdist(a, b).square()
     unit = torch.cat([cost.amin(1), cost.amin(0)]).quantile(0.3).clamp(min=least).clamp(min=1e-12)
-    plan = unbalanced_plan(cost / unit - 1, blur, balance)
+    plan = unbalanced_plan(cost / unit - 1, entropy, marginal_penalty)
     return plan / plan.sum()
 
 

@@ -17,7 +17,7 @@ from ..core.checks import Count, conform
 from ..data.images.pixels import Pixels, as_float
 from ..methods.latents import Pair
 from ..methods.translator.codec import translate
-from ..methods.translator.tones import tones
+from ..methods.translator.colour_statistics import colour_statistics
 from .base import seeded
 from .capabilities import Encodes, Enlarges, Painter, Restyles, Splits, in_any_form
 from ..nets.frames import resized
@@ -85,7 +85,7 @@ class TranslatorModel(_PictureCodes, Restyles, Enlarges):
     def _tones(self, style_from: object, n: int) -> Tensor:
         references = self.space.read("style_from", self._references(style_from, n))
         return torch.cat(
-            [tones(self._generator.small(some)) for _, some in self._batches(references)]
+            [colour_statistics(self._generator.small(some)) for _, some in self._batches(references)]
         ).expand(n, -1)
 
     @in_any_form

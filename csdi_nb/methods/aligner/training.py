@@ -15,10 +15,10 @@ from torch import Tensor
 
 from ...core.host import host_rng, send
 from ...data.domains import Data
+from .paired_samples import fit_pairs
 from .settings import AlignerSettings, aligner_settings
 from .start import along_content, others, prepare, some_rows
 from .styles import Styles
-from .twins import fit_twins
 from ..spec import MethodSpec
 from ...metrics.coupling import matching
 from ...train.phases import Phase, Term, float32
@@ -114,7 +114,7 @@ class Aligner:
         if len(product.variances) < data.shape[0]:
             _fit_outside(product, data, self.settings)
         if self.settings.twins:
-            fit_twins(product, data)
+            fit_pairs(product, data)
         rows = some_rows(data, product.landmarks.shape[1], np.random.default_rng(0))
         for domain, content in enumerate(_contents(product, rows)):
             product.landmarks[domain, : len(content)], product.landmark_counts[domain] = content, len(content)

@@ -13,12 +13,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
+from .colour_statistics import StyleClouds, colour_statistics, neutral, toned
 from .enlarging import detail_gains, enlarged
 from .grade import blurs, graded, sites_in
 from .grade_choice import Grades
 from .networks import Retoucher
 from .settings import TranslatorSettings
-from .tones import ToneClouds, neutral, toned, tones
 from ...nets.frames import resized, strips
 
 # %% ../../../nbs/methods/translator/codec.ipynb #c4620c22
@@ -44,7 +44,7 @@ class Codec(nn.Module):
         self.painter = Retoucher(
             self.channels, maps, self.channels, self.style_size, settings.width, self.side
         )
-        self.clouds, self.grades = ToneClouds(self.channels, domains), Grades(self.channels, domains)
+        self.clouds, self.grades = StyleClouds(self.channels, domains), Grades(self.channels, domains)
         self.register_buffer("grey", torch.zeros(domains, dtype=torch.bool))
 
     def small(self, x: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ class Codec(nn.Module):
 
     def encode(self, x: Tensor, domains: Tensor) -> tuple[Tensor, Tensor]:
         "The content and style of `small` pictures of the positions `domains` (N,)."
-        style = self.style(measured := tones(x), domains)
+        style = self.style(measured := colour_statistics(x), domains)
         return self.encoder(neutral(x, measured), style), style
 
     def decoder(self, content: Tensor, style: Tensor) -> Tensor:

@@ -20,12 +20,12 @@ from ...jacobian.imitating import imitation
 from ..adversarial import check_domains, second_order, take_turns
 from ..spec import MethodSpec
 from .codec import Codec, is_grey, translate
+from .colour_statistics import colour_statistics, tone_map
 from .grade import Sites
 from .grade_choice import MOST_GRADED
 from .grade_fitting import sample_sites
 from .networks import PatchCritic
 from .settings import TranslatorSettings, translator_settings
-from .tones import tone_map, tones
 from ...train.phases import Phase, Term, float32
 
 # %% ../../../nbs/methods/translator/training.ipynb #b039415c
@@ -51,7 +51,7 @@ def _survey(codec: Codec, data: Data, grade_steps: int) -> None:
         own, grey, sampled = [], True, []
         for some in rows.split(32):
             x = data.tensor(domain, some)
-            own.append(tones(codec.small(x)))
+            own.append(colour_statistics(codec.small(x)))
             grey &= bool(is_grey(x).all())
             if grading:
                 sampled.append(sample_sites(x, rng))
@@ -81,7 +81,7 @@ class _Batch:
 
 
 def _tones_loss(y: Tensor, wanted: Tensor, slack: Tensor) -> Tensor:
-    missed = ((tones(y) - wanted).abs() - slack).relu()
+    missed = ((colour_statistics(y) - wanted).abs() - slack).relu()
     shadows, midtones, highlights = (_distance(band, torch.zeros_like(band)) for band in missed.chunk(3, 1))
     return midtones + (shadows + highlights) / 10  # to insist on highlights would paint lamps in an empty sky
 
@@ -133,7 +133,7 @@ class TranslatorTraining:
             real, nearest = torch.where(flipped, real.flip(3), real), nearest.view(n, 1)
             maps = torch.stack([*map(self._tone_map, sources.tolist(), targets.tolist())])
             sources, targets = send(sources, rng.device), send(targets, rng.device)
-            least = codec.clouds.transport(tones(real), sources, targets, send(maps, rng.device))
+            least = codec.clouds.transport(colour_statistics(real), sources, targets, send(maps, rng.device))
         wanted = torch.where(nearest, least, codec.clouds.sample(targets, rng))
         return _Batch(step, real, sources, targets, wanted, 0.3 * nearest, round_trip, fake=real)
 

@@ -26,7 +26,7 @@ from ...data.domains import Data
 from ...data.images.folder import image_folder
 from ...evaluation.pictures import pixel_pool
 from ...evaluation.pretrained import embed
-from ...methods.translator.tones import neutral, toned, tones
+from ...methods.translator.colour_statistics import colour_statistics, neutral, toned
 from ...metrics.distance import frechet_distance
 from ...metrics.judge import Judge, agreement
 from ...metrics.patches import edge_directions
@@ -93,7 +93,9 @@ def baseline_answers(data: Data, trial: Trial) -> dict[str, Tensor]:
     forms = {"pooled": (source, target), "by picture": (x.flatten(2), target)}
     if references is not None:
         forms["to the reference"] = x.flatten(2), references.flatten(2)
-        answers["tones alone"] = toned(neutral(x, tones(x)), tones(references)).clamp(-1, 1)
+        answers["tones alone"] = toned(neutral(x, colour_statistics(x)), colour_statistics(references)).clamp(
+            -1, 1
+        )
     for name, baseline in COLOUR_BASELINES.items():
         answers |= {
             f"{name.replace('_', ' ')}, {form}": baseline(x, *pixels) for form, pixels in forms.items()
