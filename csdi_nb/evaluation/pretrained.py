@@ -16,7 +16,6 @@ import torch
 from torch import Tensor, nn
 
 from ..core.checks import choose, extra
-from ..data.datasets.sketches import blurred
 from ..data.domains import Data
 from .score import Row, Score
 from ..metrics.distance import frechet_distance, precision_recall
@@ -91,6 +90,8 @@ DISTANCES = {"fid": "fid", "frechet": "frechet_resnet18"}  # each network's metr
 
 def frechet_scores(model: Model, data: Data, name: str, network: Network, n: int, seed: int) -> Iterator[Row]:
     "The distance called `name` of `n` samples in all."
+    from csdi_nb.data.datasets.sketches import blurred  # torchvision is slow to import, and tables do without
+
     splits = can(model, Splits)
     scored = {
         "": "independent codes" if splits else "samples as in training",

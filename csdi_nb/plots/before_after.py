@@ -11,8 +11,8 @@ from typing import Any, cast
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 import torch
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -30,7 +30,8 @@ from .planes import on_plane
 # %% ../../nbs/plots/before_after.ipynb #47a55284
 def _coloured(ax: Axes, points: Tensor, names: NDArray[Any], title: str, legend: bool) -> None:
     codes, found = pd.factorize(names, sort=True)
-    colours = np.array(sns.color_palette("tab10" if len(found) <= 10 else "husl", len(found)))
+    places = np.arange(len(found))
+    colours = colormaps["tab10"](places) if len(found) <= 10 else colormaps["turbo"](places / len(found))
     order = np.random.default_rng(0).permutation(len(points))  # so that no domain covers the others
     ax.scatter(points[order, 0], points[order, 1], c=colours[codes[order]], s=5, alpha=0.7, linewidths=0)
     ax.set(title=title, xticks=[], yticks=[])

@@ -9,7 +9,6 @@ __all__ = ['cross', 'as_text', 'draw', 'framed', 'translation_table']
 import torch
 from matplotlib.axes import Axes
 from torch import Tensor
-from torchvision.utils import make_grid
 
 from ..data.domains import Data
 from ..model.base import Model
@@ -28,6 +27,8 @@ def as_text(name: object) -> str:
 
 def draw(ax: Axes, table: Tensor, **labels: str) -> None:
     "Draw images of shape (rows, columns, C, H, W)."
+    from torchvision.utils import make_grid  # slow to import, and tables do without
+
     images = table.flatten(0, 1)[:, : 3 if table.shape[2] >= 3 else 1].clamp(-1, 1) / 2 + 0.5
     ax.imshow(make_grid(images, nrow=table.shape[1], padding=1, pad_value=1).permute(1, 2, 0))
     ax.set(xticks=[], yticks=[], frame_on=False, **{k: as_text(v) for k, v in labels.items()})

@@ -38,16 +38,21 @@ def find_pairs(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor] | None:
 
     if not 40 <= min(len(a), len(b)) >= 0.8 * max(len(a), len(b)):
         return None
-    a, b, metric = a.double().cpu(), b.double().cpu(), torch.eye(a.shape[1]).double()
+    if (a.mean(0) - b.mean(0)).square().sum() > 0.1 * a.var(0).sum():  # the same samples have the same mean
+        return None
+    a, b, metric, share = a.double().cpu(), b.double().cpu(), torch.eye(a.shape[1]).double(), -1.0
     for _ in range(8):
         i, j = map(torch.from_numpy, linear_sum_assignment(torch.cdist(a @ metric, b @ metric).square()))
         metric = _whitening(differences := a[i] - b[j])
-    nearer = [
-        _nearer_across(own, other, rows[k::2], _whitening(differences[1 - k :: 2]))
-        for own, other, rows in ((a, b, i), (b, a, j))
-        for k in (0, 1)
-    ]
-    return (i, j) if torch.cat(nearer).double().mean() > 0.5 + max(0.1, 2 / len(i) ** 0.5) else None
+        nearer = [
+            _nearer_across(own, other, rows[k::2], _whitening(differences[1 - k :: 2]))
+            for own, other, rows in ((a, b, i), (b, a, j))
+            for k in (0, 1)
+        ]
+        before, share = share, float(torch.cat(nearer).double().mean())
+        if share < before + 0.005:
+            break
+    return (i, j) if share > 0.5 + max(0.1, 2 / len(i) ** 0.5) else None
 
 # %% ../../../nbs/methods/aligner/paired_samples.ipynb #aedf06b3
 @torch.no_grad()

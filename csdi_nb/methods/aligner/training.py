@@ -21,7 +21,7 @@ from .start import along_content, others, prepare, some_rows
 from .styles import Styles
 from ..spec import MethodSpec
 from ...metrics.coupling import matching
-from ...train.phases import Phase, Term, float32
+from ...train.phases import Phase, PlainDescent, Term, float32
 
 # %% ../../../nbs/methods/aligner/training.ipynb #159cfdc2
 class _Pairs:
@@ -93,7 +93,7 @@ class Aligner:
         self.networks = self.product = Styles(shape[0], settings.components, domains)
 
     def phases(self) -> list[Phase]:
-        return [Phase("styles", torch.optim.SGD(self.product.parameters(), lr=1), self._loss)]
+        return [Phase("styles", PlainDescent(self.product.parameters()), self._loss)]
 
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> tuple[int, Tensor]:
         seed = int(torch.randint(2**31, (), generator=host_rng(rng)))
