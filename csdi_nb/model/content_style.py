@@ -93,15 +93,16 @@ class _Inverting(_Sampling, Encodes):
 
     def _search(self, x: Tensor, domain: str, start: Pair | None, divergence: str, steps: int) -> Pair:
         g, pull, size = self.decoder, self.settings.inversion_pull, self._batch_size
-        bank, images = bank_of(self._generator.latents, self._position(domain)), self.space.kind == "images"
-        if choose("divergence", divergence, get_args(Divergence)) != "pixels" and not images:
-            raise ValueError(
-                f"divergence={divergence!r} is for images. For a table, 'pixels' is the squared error."
-            )
+        bank = bank_of(self._generator.latents, self._position(domain))
+        if choose("divergence", divergence, get_args(Divergence)) != "pixels":
+            self.space.require("images", f"divergence={divergence!r}")
         features = _vgg(self.weights_folder(), self.device) if divergence == "vgg16" else nn.Flatten()
         if start is None:
-            prune_after = self.settings.prune_after if images else 1.0  # a table's searches cost little
-            codes = invert(g, x, bank, features, steps, size, prune_after, pull)
+            cheap = self.settings.backbone == "mlp"  # so that every search may run to its end
+            prune_after = 1.0 if cheap else self.settings.prune_after
+            codes = invert(
+                g, x, bank, features, steps, size, prune_after, pull, self.settings.inversion_candidates
+            )
         else:
             codes = refine(g, x, start, bank, features, steps, size, pull)
         if divergence == "tones":

@@ -94,12 +94,16 @@ def invert(
     batch_size: int,
     prune_after: float = 1.0,
     pull: float = 0.01,
+    candidates: int | None = None,
 ) -> Pair:
-    "Codes with which `g` reproduces the images `x`, searched for near a `bank` of their domain's codes."
+    """Codes with which `g` reproduces the images `x`, searched for near a `bank` of their domain's codes.
+
+    Searches start from the nearest of its first `candidates`, or of all.
+    """
     if not 0 < prune_after <= 1:
         raise ValueError(f"prune_after must be above 0 and at most 1, not {prune_after}.")
     spaces, device = [Coordinates(codes) for codes in bank], bank.content.device
-    chunks = list(zip(bank.content.split(batch_size), bank.style.split(batch_size), strict=True))
+    chunks = list(zip(*(codes[:candidates].split(batch_size) for codes in bank), strict=True))
     found = []
     for many in x.split(16 * batch_size):  # decode the bank once for many images, and never hold all of it
         many = many.to(device)

@@ -19,7 +19,7 @@ FORMAT = 2
 
 _ADDED: dict[str, dict[str, Any]] = {
     "steps": {"accumulate": 1, "precision": "float32"},
-    "coupling": {"inversion_pull": 0.01, "prune_after": 0.2, "encoder_steps": 0}
+    "coupling": {"inversion_pull": 0.01, "prune_after": 0.2, "encoder_steps": 0, "inversion_candidates": 4096}
     | {"plain_discriminator": False, "compile": False, "decay_steps": 0},
     "ada_kimg": {"bounded": False, "critic_rate": 1.0, "deviation_by_domain": False, "conditional_r1": False},
     "cycle_weight": {"style_start": 1.0, "last_norm": True, "flip_chance": 0.0, "crop_chance": 0.0},

@@ -78,6 +78,9 @@ class InversionSettings(TrainSettings):
 
     divergence: Divergence  # what inversion minimises; "pixels" is the squared error, for a table too
     inversion_steps: Count
+    inversion_candidates: Annotated[int, Range(3, 4096)] = (
+        4096  # samples, of which the nearest start a search
+    )
     inversion_pull: Weight = 0.01  # towards the centre of the codes
     prune_after: Annotated[float, Range(0.01, 1)] = (
         0.2  # the share of steps before an image's worse starts end
@@ -88,6 +91,7 @@ class InversionSettings(TrainSettings):
         *TrainSettings.adjustable,
         "divergence",
         "inversion_steps",
+        "inversion_candidates",
         "inversion_pull",
         "prune_after",
         "encoder_steps",
@@ -192,6 +196,7 @@ _SMOKE: dict[str, Any] = {
     "checkpoint_every": 8,
     "width": 4,
     "inversion_steps": 4,
+    "inversion_candidates": 32,
 }
 IMAGE_PRESETS = {"smoke": replace(_QUICK, **_SMOKE), "quick": _QUICK, "paper": _PAPER}
 GENERIC_QUICK = replace(

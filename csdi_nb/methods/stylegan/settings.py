@@ -115,6 +115,7 @@ _SMOKE = replace(
     orth_every=4,
     orth_batch=2,
     inversion_steps=2,
+    inversion_candidates=32,
     pixel_noise=True,
 )
 _PRESETS = {"smoke": _SMOKE, "quick": _QUICK, "paper": _PAPER}
