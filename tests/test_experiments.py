@@ -84,7 +84,13 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
     execute(notebook, tmp_path)
     figures = tmp_path / "figures" / name
     assert list(figures.glob("*/*.png"))
-    assert min(len(pd.read_csv(table)) for table in figures.glob("*/*.csv")) > 0
+    for table in map(pd.read_csv, tables := list(figures.glob("*/*.csv"))):
+        numbers = table.select_dtypes("float")
+        assert len(table) and (numbers.empty or numbers.notna().any(axis=None))
+        if {"metric", "value"} <= set(table):
+            assert table.value.notna().mean() > 0.9
+        assert [name for name in numbers if numbers[name].isna().all()] == []
+    assert tables
     steps = {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")}
     assert steps == STEPS.get(name, {16})
 

@@ -69,7 +69,7 @@ def test_context_finds_what_no_single_row_tells():
 
 def test_settings_and_data_of_the_other_family_are_refused(plants):
     data = cs.data.table(plants, "site", held_out=0.3, hold="domains")
-    with pytest.raises(ValueError, match="Unknown setting 'estimator'"):
+    with pytest.raises(ValueError, match="estimator is a setting of csdi"):
         fit(data, method="cxvae", estimator="paper")
     with pytest.raises(ValueError, match="held-out domains are new"):
         cs.evaluate(fit(data, method="csdi", preset="smoke", steps=1), data)

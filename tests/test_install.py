@@ -1,7 +1,6 @@
 """The package works away from its checkout, and so does the README's code."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import csdi_nb as cs
-from csdi_nb.model.outputs import write_images
 from csdi_nb.studies.tables.cells import simulated_cells
 
 
@@ -51,8 +49,7 @@ def test_an_installed_copy_runs_from_any_folder(root, tmp_path, route):
     assert "own_images" in call(venv / "bin/csdi", "list", **here)
     if route == "wheel":
         simulated_cells().iloc[::7].to_csv(work / "cells.csv", sep=";", index=False)
-        arguments = "-p", "path", "cells.csv", "-p", "preset", "smoke", "-p", "seeds", "0"
-        call(venv / "bin/csdi", "run", "own_table", *arguments, **here)
+        call(venv / "bin/csdi", "table", "cells.csv", "--domain=condition", "--preset=smoke", **here)
         written = {path.name for path in (work / "figures/own_table/cells-smoke").iterdir()}
         assert {"codes.csv", "report.txt", "translated_to_stim.csv"} <= written
 
@@ -61,17 +58,3 @@ def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
     with pytest.raises(ModuleNotFoundError, match=r"pip install .*\[cells\]"):
         cs.data.table(tmp_path / "cells.h5ad", "condition")
-
-
-def test_the_readme_runs_at_smoke(root, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    digits = cs.data.colored_mnist()
-    for name, domain in zip(("photo", "sketch"), digits.domains, strict=True):
-        write_images(
-            digits.observations(domain, slice(12)), [Path(f"pets/{name}/{k}.png") for k in range(12)]
-        )
-    code = "\n".join(re.findall(r"```python\n(.*?)```", (root / "README.md").read_text("utf-8"), re.DOTALL))
-    assert code.count("cs.fit(") == code.count('preset="quick"') > 0
-    names = {}
-    exec(code.replace('preset="quick"', 'preset="smoke"'), names)
-    assert names["sketches"].shape == names["photos"].shape

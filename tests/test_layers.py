@@ -66,7 +66,15 @@ def test_only_spaces_read_the_kind_of_data_from_a_rank(root):
     other_reasons = {"jacobian/penalty", "jacobian/products", "model/translator"}
     other_reasons |= {"jacobian/convolutions"}  # PyTorch convolves a lone image too
     other_reasons |= {"data/images/depth", "data/images/files"}  # a decoded file is grey or has channels
-    assert asking - other_reasons == {"core/spaces", "data/images/pixels"}
+    assert asking - other_reasons == {"core/spaces", "data/images/pixels", "data/tables/layout"}
+
+
+def test_above_the_methods_only_scores_and_figures_are_looked_up_by_kind(root):
+    above = {
+        name: text for name, text in sources(root).items() if LEVEL[name.split("/")[0]] > LEVEL["methods"]
+    }
+    asking = {name for name, text in above.items() if re.search(r"space\.kind|kind_of\(", text)}
+    assert asking == {"evaluation/score", "plots/models"}
 
 
 def test_only_models_and_methods_ask_a_models_class(root):

@@ -1,8 +1,6 @@
 """From folders of pictures to translations at their own size, by the two commands."""
 
-import subprocess
-import sys
-from pathlib import Path
+from contextlib import chdir
 
 import numpy as np
 import pandas as pd
@@ -31,13 +29,10 @@ def pictures(tmp_path):
     return tmp_path / "pictures"
 
 
-def own_images(pictures):
-    command = [Path(sys.executable).with_name("csdi"), "run", "own_images", "-p", "path", "pictures"]
-    result = subprocess.run(
-        [*command, "-p", "preset", "smoke"], cwd=pictures.parent, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    return pictures.parent / "figures/own_images/pictures-smoke", result.stdout
+def own_images(pictures, capsys):
+    with chdir(pictures.parent):
+        assert main(["images", "pictures", "--preset", "smoke"]) == 0
+    return pictures.parent / "figures/own_images/pictures-smoke", capsys.readouterr().out
 
 
 def described(folder):
@@ -47,7 +42,7 @@ def described(folder):
 
 @pytest.mark.slow
 def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path, capsys):
-    results, printed = own_images(pictures)
+    results, printed = own_images(pictures, capsys)
     assert described(results / "translations") == {
         "new_one/old/猫.png": ("RGB", (90, 40)),
         "new_one/old/deep/er.png": ("L", (33, 71)),
@@ -82,11 +77,11 @@ def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path
 
 
 @pytest.mark.slow
-def test_a_run_of_the_gan_goes_on_as_it_began(pictures, tmp_path):
+def test_a_run_of_the_gan_goes_on_as_it_began(pictures, tmp_path, capsys):
     data = cs.data.image_folder(pictures, 16, cache=tmp_path / "cache")
     run = tmp_path / "runs/own_images-pictures-smoke/seed0"
     before = cs.fit(data, "csdi", "smoke", run=run, steps=2, encoder_steps=2, progress=False)
-    results, _ = own_images(pictures)
+    results, _ = own_images(pictures, capsys)
     assert cs.load(run).checkpoint_id == before.checkpoint_id
     assert set(described(results / "translations").values()) == {("RGB", (16, 16))}
     assert (results / "samples.png").exists() and (results / "contact_sheet.png").exists()

@@ -50,7 +50,8 @@ def test_the_entry_point_resumes_a_lone_run_as_accumulation_would(torchrun, tmp_
     for name in ("team", "alone"):
         cs.fit(
             data,
-            preset="smoke",
+            "csdi",
+            "smoke",
             backbone="stylegan2",
             run=tmp_path / name,
             steps=1,

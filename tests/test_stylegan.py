@@ -61,9 +61,9 @@ def test_a_pupil_loads_without_its_teacher_and_refuses_another(photos, teacher, 
 
 
 def test_baselines_say_what_they_cannot_do(photos):
-    with pytest.raises(ValueError, match=r"offers only sample\("):
+    with pytest.raises(ValueError, match=r"capability Translates.* It has Samples\."):
         fit(photos, "stylegan2_ada", steps=1).translate(photos.observations("a"), "a", "b")
-    with pytest.raises(ValueError, match=r"offers only translate\("):
+    with pytest.raises(ValueError, match=r"capability Samples.* It has Restyles, Translates\."):
         fit(photos, "stargan_v2", steps=1).sample(1, "a")
 
 

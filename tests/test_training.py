@@ -154,7 +154,7 @@ def test_a_non_finite_term_stops_the_run_and_keeps_the_checkpoint(data, run, mon
     ("mistake", "message"),
     [
         ({"method": "cdsi"}, "Valid choices: csdi"),
-        ({"preset": "fast"}, "smoke, quick, paper"),
+        ({"preset": "fast"}, "smoke, quick, long, gpu, paper"),
         ({"stepz": 5}, "Did you mean 'steps'"),
         ({"steps": "5"}, "steps must be of type int"),
         ({"seed": -1}, "seed must be from 0"),
