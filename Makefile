@@ -3,6 +3,8 @@ PRESET ?= quick
 REV ?= HEAD
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# One thread for each worker, and freed memory is kept for the next tensor.
+QUICKLY := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824
 
 .PHONY: demo test check install lab export lint notebooks figures reproduce site text notebook diff gpu-check
 
@@ -15,10 +17,10 @@ gpu-check: $(INSTALLED)  ## On a GPU: its tests, then the speed and memory of ev
 	$(BIN)/csdi run gpu_check -p device cuda
 
 test: lint  ## Everything that CI checks
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 check: lint  ## Lint, and all but the slow tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
+	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 install: $(INSTALLED)
 

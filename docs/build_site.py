@@ -44,7 +44,7 @@ def write_page(text: str, source: Path, stage: Path) -> None:
 
 
 def write_notebook(source: Path, stage: Path) -> None:
-    notebook = nbformat.read(source, 4)
+    notebook = nbformat.reader.reads(source.read_text("utf-8"))
     for cell in notebook.cells:
         cell.source = re.sub(r"^#\|.*\n*", "", cell.source, flags=re.M)
         if cell.cell_type == "code":  # without progress bars

@@ -5,6 +5,25 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
+from weakref import WeakSet
+
+
+def _draw_each_figure_once():
+    """A figure that has been saved is not drawn again for the display. No one needs the others' pixels."""
+    from IPython.core import pylabtools
+    from matplotlib.figure import Figure
+
+    saved, save = WeakSet(), Figure.savefig
+
+    def noting(figure, *arguments, **options):
+        saved.add(figure)
+        return save(figure, *arguments, **options)
+
+    def show(figure, *_, **__):
+        if figure not in saved:
+            figure.draw_without_rendering()
+
+    Figure.savefig, pylabtools.print_figure = noting, show
 
 
 def _execute(notebook, folder):
@@ -12,6 +31,10 @@ def _execute(notebook, folder):
     from execnb.shell import CaptureShell
 
     os.chdir(folder)
+    _draw_each_figure_once()
+    if notebook.stem != "benchmark" or notebook.parent.name != "costs":  # which checks the real workers
+        fork = multiprocessing.get_context("fork")  # a new server would import everything again
+        multiprocessing.get_context = lambda method=None: fork
     shell = CaptureShell(mpl_format="png")
     for number, cell in enumerate(nbformat.read(notebook, 4).cells):
         if cell.cell_type == "code":

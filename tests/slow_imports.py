@@ -1,5 +1,6 @@
 """What `kernel.py` loads once for all notebooks."""
 
+import gc
 from importlib import import_module
 
 from csdi_nb.data.datasets.digits import bundled_digits
@@ -7,6 +8,8 @@ from csdi_nb.data.datasets.digits import bundled_digits
 for name in (
     *("anndata", "execnb.shell", "matplotlib.pyplot", "nbformat", "pytest", "seaborn"),
     *("sklearn.ensemble", "sklearn.linear_model", "torch._dynamo", "torchvision"),
+    *("csdi_nb.evaluation.reporting", "csdi_nb.fitting", "csdi_nb.plots", "lpips", "scipy.optimize"),
 ):
     import_module(name)
 bundled_digits()
+gc.freeze()  # or every collection in every notebook would walk through all of this
