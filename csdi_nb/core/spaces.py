@@ -21,6 +21,7 @@ class Space(ABC):
 
     kind: ClassVar[Kind]
     noun: ClassVar[str]  # what messages call its observations
+    distances_matter: ClassVar[bool]  # whether alike observations are near each other, as networks see them
     method: ClassVar[str]  # what `fit` trains on it when none is named
 
     if TYPE_CHECKING:

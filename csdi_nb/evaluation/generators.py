@@ -29,7 +29,7 @@ def _reconstruction(inputs: Inputs) -> Iterator[Row]:
         yield "reconstruction_mse", domain, error, len(x), inputs.protocol
         if len(x) >= FEWEST and (variance := seen.var(0).mean().item()):
             yield "unexplained_share", domain, error / variance, len(x), inputs.protocol
-        if model.space.kind == "table":
+        if model.space.distances_matter:
             made = model.outputs(*model.sample_codes(inputs.n, domain, inputs.next_seed()))
             protocol = f"{inputs.split}; {inputs.n} coupled samples"
             yield "energy_distance", domain, energy_distance(seen, made), len(x), protocol

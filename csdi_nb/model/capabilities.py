@@ -28,7 +28,8 @@ class Capability(Model, ABC):
         own = [kind for kind in cls.__mro__ if kind.__module__ == __name__ and kind is not Capability]
         cls.capabilities = tuple(sorted(kind.__name__ for kind in own))
         if cls in own:
-            Model.providers |= {name: cls.__name__ for name in vars(cls) if not name.startswith("_")}
+            offered = {name: cls.__name__ for name in vars(cls) if not name.startswith("_")}
+            Model.providers = offered | Model.providers  # the first to offer it is the most general
 
 
 def can(model: Model, *capabilities: type) -> bool:

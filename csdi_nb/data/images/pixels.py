@@ -105,6 +105,7 @@ class Pixels(Space):
     any_size: bool = field(default=False, compare=False)  # whether only the channels have to match
     kind = "images"
     noun = "images"
+    distances_matter = False  # a shift by one pixel is a long way
     method = "translator"
 
     def __str__(self) -> str:
@@ -137,7 +138,8 @@ class Pixels(Space):
                 raise ValueError(f"{name} must list single images of one size. Pass others one at a time.")
             return torch.cat([as_float(part) for part in parts])
         if isinstance(x, Image.Image):
-            square = cast(Square, None if self.any_size else self.origin.get("square", "crop"))
+            fits = self.any_size or x.size[::-1] == self.shape[1:]
+            square = cast(Square, None if fits else self.origin.get("square", "crop"))
             rgb = torch.tensor(pixels_of(x, self.shape[1], square, Reading.of(self.origin))[None])
             return rgb.float().mean(1, keepdim=True).round().byte() if self.shape[0] == 1 else rgb
         if isinstance(x, np.ndarray):

@@ -36,6 +36,7 @@ class _Reading(Space):
     obsm: str | None
     kind = "table"
     noun = "rows"
+    distances_matter = True
     method = "aligner"
 
     def _slot(self, name: str, cells: Any) -> tuple[Any, NDArray[np.intp]]:
