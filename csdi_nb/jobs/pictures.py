@@ -26,6 +26,7 @@ from ..data.images.folder import ImageFolder, image_folder
 from ..data.images.layout import folder_layout
 from ..data.images.pixels import Pixels
 from ..data.tables.files import write_table
+from ..data.tables.values import listed
 from ..evaluation.pictures import directions
 from .runs import Plan, Request, Results, fingerprint, held_out_share, targets
 from ..methods.latents import Pair
@@ -170,21 +171,28 @@ def images(
     method = method and choose("method", method, ("translator", "csdi", "csdi_no_orth", "bi_gan"))
     most = conform("most", most, Annotated[int, Range(0)] | None)
     size = conform("size", size, Annotated[int, Range(8, 1024)] | None)
-    files = [file for part in folder_layout(root) for some in part.values() for file in some]
+    training, aside = folder_layout(root)
+    if aside.keys() - training.keys():
+        raise ValueError(
+            f"The held-out part has the domains {listed([*aside])}, unlike {listed([*training])}."
+        )
+    files = [file for part in (training, aside) for some in part.values() for file in some]
     png_names([file.relative_to(root) for file in files])  # refuses two that would get one name
     if out:
         check_apart(as_path("out", out), root, files)
 
     mark = fingerprint(files, root)
     job = Request("own_images", root.resolve().name, mark, preset, seeds, device, run, out, progress)
-    found = job.find(lambda stored: _plan(root, stored, method, preset, given, size=size, square=square))
+    found = job.find(
+        lambda stored, first: _plan(root, stored, method or first, preset, given, size=size, square=square)
+    )
     wanted = targets(data := found.plan.data, target)
     job.say(
         data,
         f"Held out: {data.held_out}",
         f"Pictures of the training will be in {shown(found.home)}/seed*/samples",
     )
-    results = job.train(found, target, watch=watch)
+    results = job.train(found, target, most, watch=watch)
 
     model = results.model
     _write(results, wanted, (0 if can(model, Enlarges) else 100) if most is None else most, progress)

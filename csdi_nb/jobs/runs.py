@@ -11,7 +11,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +18,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.checks import Seed, choose, conform
 from ..core.files import checksum, write_figure
-from ..core.folders import NOTE, as_path, folder, leave_note, noted, shown
-from ..data.domains import Data
+from ..core.folders import as_path, folder, is_result, leave_note, noted, shown
+from ..data.domains import Data, stored_space
 from ..fitting import fit, starting_point
-from ..methods.registry import spec_of
 from ..model.base import Model
 from ..train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint
-from ..train.migrations import comparable
 from ..train.resume import RunDiffers, resume
 
 if TYPE_CHECKING:
@@ -82,37 +79,32 @@ def _numbered(first: Path) -> Iterator[Path]:
 
 
 def _stored(home: Path) -> Checkpoint | None:
-    found = sorted(home.glob(f"seed*/{FILE_NAME}"))
-    return read_checkpoint(found[0]) if found else None
+    "The longest of the runs in `home`."
+    runs = map(read_checkpoint, sorted(home.glob(f"seed*/{FILE_NAME}")))
+    return max(runs, key=lambda run: run.settings["steps"], default=None)
 
 
-def _fixed(run: Checkpoint) -> dict[str, Any]:
-    "The settings that make it the run that it is."
-    adjustable = spec_of(run.method).settings(**run.settings).adjustable
-    return {name: value for name, value in run.settings.items() if name not in adjustable}
+_EFFORT = {"steps", "decay_steps", "checkpoint_every", "accumulate", "precision", "compile"}
+
+
+def _defining(settings: Mapping[str, Any]) -> dict[str, Any]:
+    "Those that make results what they are, and not only further along."
+    return {name: value for name, value in settings.items() if name not in _EFFORT}
 
 
 def _start(plan: Plan, preset: str, stored: Checkpoint | None, strictly: bool) -> Checkpoint:
-    "The stored run, or else a new one. `strictly` raises `RunDiffers` unless `plan` would have started it."
+    "The run to go on with. `strictly` raises `RunDiffers` unless `plan` would have started the `stored` one."
+    named, asked = {"method": plan.method, "preset": preset}, dict(plan.settings)
+    if stored and not strictly:
+        return starting_point(plan.data.in_space(stored_space(stored.data)), stored, named, asked)
     backbone = stored.settings.get("backbone") if stored and stored.method == plan.method else None
-    lent = {"backbone": backbone} if backbone else {}
-    new = starting_point(
-        plan.data, None, {"method": plan.method, "preset": preset}, {**lent, **plan.settings}
-    )
-    if stored and strictly:
-        data = comparable(plan.data.as_stored(stored.data), stored.data)
-        steps = {name: value for name, value in plan.settings.items() if name == "steps"}
-        resume(stored, {"method": new.method, "preset": preset, "data": data}, _fixed(new) | steps, ["steps"])
-    return stored or new
+    new = starting_point(plan.data, None, named, ({"backbone": backbone} if backbone else {}) | asked)
+    if not stored:
+        return new
+    resume(stored, named, {}, ())
+    return starting_point(plan.data, stored, named, _defining(new.settings) | asked)
 
 # %% ../../nbs/jobs/runs.ipynb #564a9b38
-_WRITTEN = (
-    *(NOTE, "codes.csv", "codes.h5ad", "codes.png", "translated_to_*.csv", "effects.csv", "alignment.png"),
-    *("translations", "translations.png", "samples.png", "contact_sheet.png"),
-    *("report.txt", "report.png", "scores.csv"),
-)
-
-
 def _in_the_way(place: Path, mark: str) -> str | None:
     if not place.exists() or noted(place) == mark:
         return None
@@ -120,7 +112,7 @@ def _in_the_way(place: Path, mark: str) -> str | None:
         return "holds the results of another input, run or target"
     if not place.is_dir():
         return "is a file"
-    taken = (p.name for p in sorted(place.iterdir()) if any(fnmatch(p.name.lower(), w) for w in _WRITTEN))
+    taken = (p.name for p in sorted(place.iterdir()) if is_result(p.name))
     return next((f"holds {name}, which a result would replace" for name in taken), None)
 
 
@@ -155,7 +147,7 @@ class Results:
     figures: "dict[str, Figure]" = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        ours = (p.name for p in sorted(self.folder.iterdir()) if any(fnmatch(p.name, w) for w in _WRITTEN))
+        ours = (p.name for p in sorted(self.folder.iterdir()) if is_result(p.name))
         return f"In {shown(self.folder)}: {', '.join(ours)}"
 
     def keep(self, name: str, figure: "Figure") -> None:
@@ -175,15 +167,15 @@ class Results:
             error.add_note(f"Only the report failed. The translations and codes are in {shown(self.folder)}.")
             raise
 
-    def judge(self, n: int, labels: str | None = None) -> None:
-        "Score `n` observations of each domain, and write the report."
+    def judge(self, n: int, **options: Any) -> None:
+        "Score `n` observations of each domain, with any `options` of `evaluate`, and write the report."
         from matplotlib import pyplot
 
         from csdi_nb.evaluation.reporting import report
         from csdi_nb.evaluation.scoring import evaluate
 
         n = 16 if self.model.preset == "smoke" else n
-        self.report = report(evaluate(self.model, self.data, n=n, others=self.others, labels=labels))
+        self.report = report(evaluate(self.model, self.data, n=n, others=self.others, **options))
         self.report.save(self.folder)
         pyplot.close(self.report.figure)
         self.figures["report"] = self.report.figure
@@ -216,40 +208,34 @@ class Request:
         if self.progress:
             print(*lines, sep="\n", flush=True)
 
-    def find(self, plan: Callable[[Checkpoint | None], Plan]) -> Found:
-        "The first folder that will do. `plan` says what to train, given any run that a folder holds."
+    def find(self, plan: Callable[[Checkpoint | None, str | None], Plan]) -> Found:
+        "The first folder that will do. `plan` says what to train, given its run and an earlier method."
         usual = _numbered(folder("runs") / f"{self.job}-{self.name}-{self.preset}")
+        if self.run:
+            chosen = plan(stored := _stored(home := as_path("run", self.run)), None)
+            return Found(home, chosen, _start(chosen, self.preset, stored, strictly=False))
+        method = None  # that of the first folder, so that no other method's run is taken for this one
         while True:
-            home = (
-                as_path("run", self.run)
-                if self.run
-                else next(p for p in usual if noted(p) in (None, self.mark))
-            )
-            chosen = plan(stored := _stored(home))
+            home = next(p for p in usual if noted(p) in (None, self.mark))
+            method = (chosen := plan(stored := _stored(home), method)).method
             with suppress(RunDiffers):
-                return Found(home, chosen, _start(chosen, self.preset, stored, strictly=not self.run))
+                return Found(home, chosen, _start(chosen, self.preset, stored, strictly=True))
 
     def train(self, found: Found, *choices: object, watch: Callable[[Path], object] | None = None) -> Results:
         "Train every seed, and claim a folder for results that also depend on `choices`."
         (home, plan, start), seeds = found, checked_seeds(self.seeds)
         where = str(home.resolve()) if self.run else home.name
         read = start.data["shape"], start.data["origin"], start.data.get("inputs") or start.data["checksums"]
-        mark = checksum(self.mark, where, start.method, start.preset, _fixed(start), read, seeds, choices)
+        mark = checksum(
+            self.mark, where, start.method, start.preset, _defining(start.settings), read, seeds, choices
+        )
         usual = folder("figures") / self.job / f"{self.name}-{self.preset}"
         _results_folder(usual, self.out, mark)
 
         options: dict[str, Any] = {"device": self.device, "progress": self.progress, "watch": watch}
-        if "backbone" in start.settings:  # a new seed takes that of the others
-            options["backbone"] = start.settings["backbone"]
+        data = plan.data.in_space(stored_space(start.data))  # a new seed is read and set as the others are
         model, *others = (
-            fit(
-                plan.data,
-                plan.method,
-                self.preset,
-                home / f"seed{seed}",
-                seed,
-                **options | dict(plan.settings),
-            )
+            fit(data, plan.method, self.preset, home / f"seed{seed}", seed, **options, **start.settings)
             for seed in seeds
         )
         self.say(model, f"{model.cost['seconds']:.0f} seconds on {model.cost['hardware']}")
@@ -257,4 +243,4 @@ class Request:
         leave_note(place, mark, self.name)
         if not self.run:
             leave_note(home, self.mark, self.name)
-        return Results(model, others, plan.data.in_space(model.space), home, place)
+        return Results(model, others, data, home, place)

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 from torch import Tensor
 
-from ...core.folders import is_output
+from ...core.folders import NOTE, is_output
 from .depth import FULL_WHITE, deep_values, eight_bits, usual_white
 from .profiles import conversion, in_srgb
 from ..tables.values import listed
@@ -48,7 +48,10 @@ def find_images(folder: Path) -> list[Path]:
             name for name in folders if not (is_hidden(name) or is_output(Path(parent, name)))
         )
         paths = (Path(parent, name) for name in files if not is_hidden(name))
-        found += (path for path in paths if path.suffix.lower() in suffixes)
+        ours = NOTE in files  # most folders need no closer look
+        found += (
+            path for path in paths if path.suffix.lower() in suffixes and not (ours and is_output(path))
+        )
     return sorted(found, key=Path.as_posix)
 
 # %% ../../../nbs/data/images/files.ipynb #c911a7fd

@@ -10,7 +10,7 @@ import re
 import warnings
 from pathlib import Path
 
-from ...core.folders import folder, is_output
+from ...core.folders import folder, is_output, noted
 from .files import find_images, is_hidden
 from ..tables.values import listed
 
@@ -27,7 +27,9 @@ _LAYOUT = (
 def _is_ours(path: Path) -> bool:
     "Whether it is our output, or a folder that we keep things in and that has none of the user's images."
     kept = any(folder(kind).resolve().is_relative_to(path.resolve()) for kind in ("data", "runs", "figures"))
-    return is_output(path) or ((kept or any(path.glob("seed*/checkpoint.pt"))) and not find_images(path))
+    return is_output(path) or (
+        (kept or bool(noted(path)) or any(path.glob("seed*/checkpoint.pt"))) and not find_images(path)
+    )
 
 
 def _folders(root: Path) -> dict[str, Path]:

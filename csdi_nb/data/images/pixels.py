@@ -117,7 +117,7 @@ class Pixels(Space):
             raise ValueError(
                 f"{name} must have {self.shape[0]} channels, as (N, C, H, W), not {tuple(images.shape)}."
             )
-        if not self.any_size and name in ("x", "style_from"):  # as a user passes them to a model
+        if name in ("x", "style_from"):  # as a user passes them to a model
             warn_of_range(name, [images])
         return images
 
