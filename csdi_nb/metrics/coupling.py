@@ -6,37 +6,56 @@
 __all__ = ['unbalanced_plan', 'matching', 'principal_axes']
 
 # %% ../../nbs/metrics/coupling.ipynb #3beaa341
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 # %% ../../nbs/metrics/coupling.ipynb #c47beb37
-def unbalanced_plan(cost: Tensor, entropy: float, marginal_penalty: float, rounds: int = 15) -> Tensor:
+def unbalanced_plan(
+    cost: Tensor, entropy: float, marginal_penalty: float, rounds: int = 10, weights: Sequence[Tensor] = ()
+) -> Tensor:
     "The plan (N, M) for `cost` (N, M), with the weight of `entropy` as ε and the `marginal_penalty` as ρ."
     n, m = cost.shape
     # A floor on the kernel keeps every sum positive, and clear of slow subnormal numbers.
-    kernel, power = (-cost / entropy).clamp(min=-60).exp(), marginal_penalty / (marginal_penalty + entropy)
-    v = cost.new_ones(m)
+    kernel, power = (cost / -entropy).clamp_(min=-60).exp_(), marginal_penalty / (marginal_penalty + entropy)
+    p, q = [w / w.sum() for w in weights] or (cost.new_full((n,), 1 / n), cost.new_full((m,), 1 / m))
+    v = q
     for _ in range(rounds):
-        u = (m / (kernel @ v)) ** power
-        v = (n / (u @ kernel)) ** power
-    return u[:, None] * kernel * v / (n * m)
+        u = p * (kernel @ v) ** -power
+        v = q * (u @ kernel) ** -power
+    return kernel.mul_(u[:, None]).mul_(v)
 
 # %% ../../nbs/metrics/coupling.ipynb #7d5dde6d
 def matching(
-    a: Tensor, b: Tensor, least: float | Tensor, entropy: float = 0.1, marginal_penalty: float = 0.25
+    a: Tensor,
+    b: Tensor,
+    least: float | Tensor,
+    entropy: float = 0.1,
+    marginal_penalty: float = 0.25,
+    weights: Sequence[Tensor] = (),
 ) -> Tensor:
-    "Weights (N, M) that sum to 1, on the pairs of rows of `a` (N, K) and `b` (M, K)."
-    cost = torch.cdist(a, b).square()
+    "Weights (N, M) that sum to 1, on the pairs of `a` (N, K) and `b` (M, K), whose rows may have `weights`."
+    cost = torch.addmm(a.square().sum(1, keepdim=True) + b.square().sum(1), a, b.T, alpha=-2).clamp_(min=0)
     unit = torch.cat([cost.amin(1), cost.amin(0)]).quantile(0.3).clamp(min=least).clamp(min=1e-12)
-    plan = unbalanced_plan(cost / unit - 1, entropy, marginal_penalty)
-    return plan / plan.sum()
+    plan = unbalanced_plan(cost.div_(unit).sub_(1), entropy, marginal_penalty, weights=weights)
+    return plan.div_(plan.sum())
 
 
 def principal_axes(x: Tensor, count: int) -> Tensor:
     "The `count` leading axes (F, count) of the rows `x` (N, F). Any beyond their rank are zero."
-    from sklearn.utils.extmath import randomized_svd
-
-    _, sizes, axes = randomized_svd((x - x.mean(0)).cpu().numpy(), count, n_iter=5, random_state=0)
-    found = torch.from_numpy(axes[sizes > 1e-5 * sizes[0]].T.copy()).to(x)
+    centred = (x - x.mean(0)).cpu()
+    if x.shape[1] <= 200:
+        variances, axes = (
+            part.flip(-1)[..., :count] for part in torch.linalg.eigh(centred.double().T @ centred.double())
+        )
+        sizes = variances.clamp(min=0).sqrt()
+    else:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            _, sizes, axes = (
+                part[..., :count] for part in torch.svd_lowrank(centred, min(count + 10, *x.shape), 5)
+            )
+    found = axes[:, sizes > 1e-5 * sizes[0]].to(x)
     return F.pad(found, (0, count - found.shape[1]))

@@ -17,10 +17,15 @@ from torch import Tensor
 # %% ../../nbs/metrics/neighbours.ipynb #b406945b
 def nearest(x: Tensor, k: int, among: Tensor | None = None) -> Tensor:
     "The positions (N, k) of each row's nearest rows `among` others, or by default among the rest of `x`."
-    from sklearn.neighbors import NearestNeighbors
-
-    search = NearestNeighbors(n_neighbors=k).fit((x if among is None else among).numpy())
-    return torch.from_numpy(search.kneighbors(None if among is None else x.numpy(), return_distance=False))
+    pool = x if among is None else among
+    centre, found = pool.mean(0), []
+    pool = pool - centre
+    for first in range(0, len(x), step := max(1, 2**20 // len(pool))):
+        distances = torch.addmm(pool.square().sum(1), x[first : first + step] - centre, pool.T, alpha=-2)
+        if among is None:
+            distances.diagonal(first).fill_(torch.inf)
+        found.append(distances.topk(k, largest=False, sorted=False)[1])
+    return torch.cat(found)
 
 
 def mixing(parts: Sequence[Tensor]) -> float:
