@@ -207,6 +207,9 @@ class Data:
             for name, x in self._tensors.items()
         }
 
+    def check_plain(self, method: str) -> None:
+        "Refuse gaps and covariates, which `method` would misread."
+
     def in_space(self, space: Space) -> "Data":
         "As a model of that `space` reads it, if the two differ only in choices that the user left to us."
         return self

@@ -6,6 +6,7 @@
 __all__ = ['scaling', 'Columns']
 
 # %% ../../../nbs/data/tables/columns.ipynb #7faf4549
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,11 +16,26 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from .annotated import dense
 from .counts import check_counts, log_normalised
-from .layout import Layout
-from .values import Name, Values, feature_values, listed
+from .covariates import covariate_effect
+from .layout import Layout, annotations_of
+from .ranges import moved_with_zeros, rounded, valid
+from .values import Name, Values, check_finite, feature_values, listed
 
 # %% ../../../nbs/data/tables/columns.ipynb #8b7385e6
+_COMPONENT = re.compile(r"(?i)(x_)?(pca?|lsi|ic|dc|svd|dim|comp(onent)?|harmony|scvi|umap|tsne)[_ .-]?\d+")
+
+
+def _are_components(features: list[Name], means: Values, spreads: Values) -> bool:
+    falling = (
+        len(spreads) >= 4
+        and (spreads[1:] < 1.15 * spreads[:-1]).all()
+        and (np.abs(means) < 0.3 * spreads).all()
+    )
+    return bool(falling) or all(_COMPONENT.fullmatch(str(name)) for name in features)
+
+
 def _share_a_unit(spreads: Values) -> bool:
     ratios = spreads / np.median(spreads)
     if len(ratios) >= 100:
@@ -36,10 +52,12 @@ def scaling(means: Values, variances: Values, scale: str) -> tuple[list[float], 
 
 # %% ../../../nbs/data/tables/columns.ipynb #99ad7944
 def _knees(values: Values) -> list[float] | None:
+    if (values < 0).mean() >= 0.2:
+        return None
     positive = pd.DataFrame(values).where(values > 0)
-    knees, tops = positive.median(), positive.quantile(0.99)
-    skewed = (values < 0).mean() < 0.2 and knees.notna().mean() > 0.5 and (tops / knees).median() > 10
-    return knees.fillna(1).tolist() if skewed else None
+    knees, tops = positive.median(), positive.quantile(0.99, interpolation="lower")
+    skewed = knees.notna().mean() > 0.5 and (tops / knees).median() > 10
+    return rounded(knees.fillna(1).to_numpy(), 2) if skewed else None
 
 # %% ../../../nbs/data/tables/columns.ipynb #c6c852d5
 def _axes(scaled: NDArray[np.float64], components: int) -> list[list[float]]:
@@ -69,6 +87,11 @@ class Columns(Layout):
     obsm: str | None = None
     knees: list[float] | None = None  # for skewed values: where each feature's scale turns logarithmic
 
+    ranges: dict[str, Any] | None = None  # what each column may hold
+    fences: dict[str, Any] | None = None  # beyond which a cell is wild: under "", or a later domain's name
+    unmeasured: dict[str, list[int]] | None = None  # for a domain, the features that it did not measure
+    covariates: dict[str, Any] | None = None  # their terms, and their effects on the scaled features
+
     @classmethod
     def fitted(
         cls,
@@ -80,15 +103,27 @@ class Columns(Layout):
         counts: bool = False,
         components: int | None = None,
     ) -> "Columns":
-        values = feature_values("source", rows, features)
-        total = float(np.median(values.sum(1))) if counts else None
-        if total is not None:
-            values = log_normalised(check_counts("source", values, rows.index, features), total)
-        knees = _knees(values) if scale == "auto" and not counts else None
-        values = np.arcsinh(values / knees) if knees else values
-        varies = np.ptp(values, axis=0) > 0
-        centre, spread = scaling(np.where(varies, values.mean(0), values[0]), varies * values.var(0), scale)
-        return cls(features, centre, spread, domain, labels, total, knees=knees).reduced(rows, components)
+        "The scaling alone, for `rows` that are known to be clean."
+        values, blank = feature_values("source", rows, features), cls(features, [], [], domain, labels)
+        space = blank.shaped(values, rows.index, scale, counts)
+        return space.scaled_to(space.modelled(values), scale).reduced(rows, components)
+
+    def shaped(self, values: Values, index: "pd.Index[Any]", scale: str, counts: bool) -> "Columns":
+        "With the transform that `values` (N, features) ask for: that of counts, an arsinh, or none."
+        if counts:
+            check_counts("source", values, index, self.features)
+            return replace(self, total=float(np.median(np.nansum(values, 1))))
+        return replace(self, knees=_knees(values[:: 1 + len(values) // 20_000]) if scale == "auto" else None)
+
+    def scaled_to(self, x: Values, scale: str) -> "Columns":
+        "With the centre and spread of `x` (N, features), which is `modelled` and may have NaN."
+        least, table = np.nan_to_num(np.fmin.reduce(x)), pd.DataFrame(x)
+        varies = np.fmax.reduce(x) > least
+        means, variances = np.where(varies, table.mean(), least), np.where(varies, table.var(ddof=0), 0)
+        if scale == "auto" and _are_components(self.features, means, np.sqrt(variances)):
+            scale = "common"
+        centre, spread = scaling(means, variances, scale)
+        return replace(self, centre=centre, spread=spread)
 
     def reduced(self, rows: pd.DataFrame, components: int | None) -> "Columns":
         "This space, whose networks see only so many principal components of `rows`, if any is given."
@@ -100,26 +135,73 @@ class Columns(Layout):
 
     def __str__(self) -> str:
         notes = [" as counts"] * bool(self.total) + [" on an arsinh scale"] * bool(self.knees)
+        notes += [f", with the covariates {listed(self.covariates['names'])}"] if self.covariates else []
         notes += [f", in {self.shape[0]} components"] * bool(self.axes)
         return f"features {listed(self.features)}{''.join(notes)}"
 
-    def _standardised(self, values: Values) -> Values:
-        spread = np.array(self.spread)
+    def modelled(self, values: Values) -> Values:
+        "Values (N, features) on the scale on which they are modelled, before they are centred."
         values = log_normalised(values, self.total) if self.total else values
-        values = np.arcsinh(values / self.knees) if self.knees else values
-        return (values - self.centre) / np.where(spread > 0, spread, np.inf)
+        return np.arcsinh(values / self.knees) if self.knees else values
+
+    def _standardised(self, x: Values) -> Values:
+        spread = np.array(self.spread)
+        return (x - self.centre) / np.where(spread > 0, spread, np.inf)
+
+    def _tamed(self, values: Values) -> Values:
+        x = self.modelled(values)
+        if self.fences:
+            ends = np.array([*self.fences.values()])
+            x = x.clip(ends[:, 0].min(0), ends[:, 1].max(0))
+        return self._standardised(x)
 
     def scaled(self, name: str, x: Any) -> Values:
-        return np.concatenate([self._standardised(values) for values in self.blocks(name, x)])
+        "The features of `x` (N, features), centred and scaled. Gaps are NaN, and wild cells at their fence."
+        return np.concatenate([self._tamed(values) for values in self.blocks(name, x)])
+
+    def measured(self, name: str, values: Values, notes: pd.DataFrame, domain: str) -> tuple[Tensor, Tensor]:
+        """What the aligner sees of checked `values` (N, features) of `domain`, and what covariates explain.
+
+        Both are (N, *shape). The first lacks the second, and is NaN for gaps, wild cells and what the domain
+        did not measure. `notes` has the rows' other columns.
+        """
+        x = self.modelled(values)
+        if self.axes is not None:
+            return (seen := self.seen(values)), torch.zeros_like(seen)
+        ignored = np.zeros(x.shape, bool)
+        if self.fences:
+            low, high = self.fences.get(domain, self.fences[""])
+            if (ignored := (x < low) | (x > high)).sum() > 20 + np.count_nonzero(x) / 4:
+                raise ValueError(
+                    f"Many values of {name} lie far outside all that the model was fitted to. "
+                    "Give them in the same units, and transformed in the same way."
+                )
+        ignored[:, (self.unmeasured or {}).get(domain, [])] = True
+        z = torch.from_numpy(self._standardised(x)).float().masked_fill_(torch.from_numpy(ignored), torch.nan)
+        if not self.covariates:
+            return z, z.new_zeros(()).expand_as(z)
+        explained = torch.from_numpy(covariate_effect(self.covariates, name, notes)).float()
+        return z - explained, explained
+
+    def compared(self, rows: pd.DataFrame, domain: str) -> Tensor:
+        "The first part of `measured`, for the `rows` of a frame."
+        return self.measured("data", np.concatenate([*self.blocks("data", rows)]), rows, domain)[0]
 
     def _projected(self, scaled: Values) -> Values:
         return scaled if self.axes is None else scaled @ np.transpose(self.axes) / np.square(self.axes).sum(1)
 
     def seen(self, values: Values) -> Tensor:
-        "Checked values (N, features), as networks see them."
-        return torch.from_numpy(self._projected(self._standardised(values))).float().contiguous()
+        "Checked values (N, features), as networks see them. A gap is at its feature's centre."
+        return (
+            torch.from_numpy(self._projected(np.nan_to_num(self._tamed(values), copy=False)))
+            .float()
+            .contiguous()
+        )
 
     def read(self, name: str, x: object) -> Tensor:
+        x = self.batch(name, x)
+        if name in ("x", "style_from"):  # as a user passes them to a network
+            check_finite(name, dense(self.matrix(name, x)), annotations_of(x).index, self.features)
         return torch.cat([self.seen(values) for values in self.blocks(name, x)])
 
     def in_units(self, change: Tensor) -> Tensor:
@@ -127,19 +209,25 @@ class Columns(Layout):
         change = change if self.axes is None else change @ change.new_tensor(self.axes)
         return change * change.new_tensor(self.spread)
 
-    def shifted(self, values: Values, change: Values) -> Values:
-        "Values that are no counts, after a `change` from `in_units`. Skewed ones do not turn negative."
-        if not self.knees:
-            return values + change
-        moved: Values = np.sinh(np.arcsinh(values / self.knees) + change) * self.knees
-        return np.where(values < 0, moved, moved.clip(min=0))
+    def shifted(self, values: Values, level: Values, change: Values, seed: int | None) -> Values:
+        """Values that are no counts, when the `modelled` mean of like rows takes a `change` from `level`.
+
+        All are (N, features). With no `seed`, nothing is left to chance.
+        """
+        x = self.modelled(values)
+        y = moved_with_zeros(self.ranges, x, level, change, seed) if self.ranges else x + change
+        if self.knees:
+            y = np.where(y == x, values, np.sinh(y) * self.knees)
+        if self.ranges:
+            return valid(self.ranges, values, y, seed)
+        return np.where(values < 0, y, y.clip(min=0)) if self.knees else y
 
     def write(self, outputs: Tensor, x: pd.DataFrame | None = None) -> pd.DataFrame:
         "Features in the user's units. Translations of `x` keep its totals, and what components leave out."
         scaled = outputs.double().numpy()
         if self.axes is not None and x is not None:
-            own = self.scaled("x", x)
-            scaled = own + (scaled - self._projected(own)) @ self.axes
+            own = np.concatenate([self._standardised(self.modelled(part)) for part in self.blocks("x", x)])
+            scaled = own + (scaled - self._projected(self.scaled("x", x))) @ self.axes
         elif self.axes is not None:
             scaled = scaled @ self.axes
         values = scaled * self.spread + self.centre
@@ -148,10 +236,16 @@ class Columns(Layout):
             values = np.expm1(values.clip(min=0))
             if x is not None:
                 values *= np.concatenate([part.sum(1) for part in self.blocks("x", x)])[:, None] / self.total
+        elif self.ranges:
+            values = values.clip(self.ranges["floor"], self.ranges["ceiling"])
         return pd.DataFrame(values, columns=self.features)
 
     def translation(self, outputs: Tensor, x: Any, label: object) -> Any:
-        return self.holding(self.write(outputs, x).to_numpy(), x, label)
+        y = self.write(outputs, x).to_numpy()
+        if self.ranges:  # plain rounding would turn every rare count into a zero
+            y = valid(self.ranges, dense(self.matrix("x", x)), y, 0 if self.total else None)
+            y = np.where(self.ranges["whole"], y.round(), y)
+        return self.holding(y, x, label)
 
     def schema(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

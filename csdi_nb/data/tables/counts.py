@@ -21,33 +21,37 @@ from .values import Name, Values, place
 # %% ../../../nbs/data/tables/counts.ipynb #079eb35a
 def check_counts(name: str, counts: Values, index: "pd.Index[Any]", features: Sequence[Name]) -> Values:
     "Return `counts` (rows, features), if none is negative and every row has some."
-    if counts.min() < 0:
+    if (counts < 0).any():
         row, at = np.argwhere(counts < 0)[0]
         where = f"column {features[at]!r} at {place(index, index[row])}"
         raise ValueError(f"Counts cannot be negative, but {name} has {counts[row, at]:g} in {where}.")
-    if not (sums := counts.sum(1)).all():
+    if not (sums := np.nansum(counts, 1)).all():
         raise ValueError(f"{name} has no counts at {place(index, index[sums.argmin()])}. Drop that row.")
     return counts
 
 
 def log_normalised(counts: Values, total: float) -> Values:
     "Each row scaled to the sum `total`, and then `log1p`."
-    logged: Values = np.log1p(counts * (total / counts.sum(1, keepdims=True)))
+    logged: Values = np.log1p(counts * (total / np.nansum(counts, 1, keepdims=True)))
     return logged
 
 # %% ../../../nbs/data/tables/counts.ipynb #5553f4f2
-def refuse_logarithms(values: Values) -> None:
-    "Raise if `values`, which were called counts, have evidently been transformed."
-    if 0 <= values.min() <= values.max() < 20 and len(fractions := values[values % 1 != 0]):
-        raise ValueError(
-            f"These are not counts: there are fractions such as {fractions[0]:.3g}, and none is above "
-            f"{values.max():.3g}, as after log-normalising. Give the raw counts, or leave out counts=True."
-        )
+def refuse_logarithms(values: Values, advice: str = "Give the raw counts, or leave out counts=True.") -> None:
+    "Raise if `values`, which should be counts, have evidently been transformed."
+    if 0 <= np.nanmin(values) <= np.nanmax(values) < 20 and len(fractions := values[values % 1 > 0]):
+        sums = np.nansum(values, 1)
+        if np.abs(sums - sums.round()).max() > 0.01 or sums.max() < 1.5:  # expected counts keep their totals
+            raise ValueError(
+                f"These are not counts: there are fractions such as {fractions[0]:.3g}, and none is above "
+                f"{np.nanmax(values):.3g}, as after log-normalising. {advice}"
+            )
 
 
 def look_like_counts(values: Values) -> bool:
     "Whether some rows (N, features) are evidently counts, as of genes."
-    if values.shape[1] < 50 or values.min() < 0 or (values % 1).any() or not values.any(1).all():
+    if values.shape[1] < 20 or (values < 0).any():
+        return False
+    if ((values := np.nan_to_num(values)) % 1).any() or not values.any(1).all():
         return False
     means = values.mean(0)
     return bool(means.max() > 5 * np.median(means) and (len(means) >= 500 or (values == 0).mean() > 0.2))

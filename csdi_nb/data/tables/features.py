@@ -7,7 +7,6 @@ __all__ = ['IdentifierWarning', 'named_like_identifier', 'identifiers', 'as_numb
 
 # %% ../../../nbs/data/tables/features.ipynb #f6d6009d
 import re
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from .values import Name, is_number, place
+from .values import Name, feature_values, is_number, place
 
 # %% ../../../nbs/data/tables/features.ipynb #83b8f421
 _IDENTIFIER = re.compile(
@@ -32,17 +31,36 @@ def named_like_identifier(name: Name) -> bool:
     return bool(_IDENTIFIER.fullmatch(str(name)))
 
 
+_DESIGN = re.compile(
+    r"(?i)meta(data)?[_ .].*|(plate|well|lane|batch|donor|subject|patient|replicate)[_ .]?(no|num|number)?"
+)
+_TRAIT = re.compile(
+    r"(?i)age|sex|gender|year|day|date|time|site|run|sample|(run|injection)?[_ .]?order|latitude|longitude"
+)
+
+
 def identifiers(frame: pd.DataFrame, columns: Sequence[Name], domains: Iterable[Any]) -> list[Name]:
-    "Those `columns` that seem to name rows. `domains` holds the positions of each domain's rows."
-    rows = max(domains, key=len)
-    values = frame.iloc[rows[:1000]][list(columns)].to_numpy(np.float64, na_value=np.nan)
-    values = np.where(np.isfinite(values), values, 0.5)  # refused later, by row
-    steps = np.diff(np.sort(values, axis=0), axis=0)
+    "Those `columns` that name or describe rows, and measure nothing. `domains` holds each one's positions."
+    parts = [rows[:1000] for rows in sorted(domains, key=len, reverse=True)[:20]]
+    x = feature_values("source", frame.iloc[np.concatenate(parts)], columns)
+    steps = np.diff(np.sort(x[: len(parts[0])], axis=0), axis=0)
     counting = (steps >= 1).all(0) & ((steps == 1).sum(0) > 0.9 * len(steps)) & (len(steps) >= 9)
-    whole = (values == values.round()).all(0)
-    suspects = zip(columns, whole, counting, strict=True)
+    whole, kinds = np.asarray(~(np.floor(x) < x).any(0)), 1 + (np.diff(np.sort(x, axis=0), axis=0) > 0).sum(0)
+    wide, sparse = len(columns) >= 10, (x == 0).mean() > 0.3
+    coded = (
+        whole
+        & (whole.mean() < 0.5)
+        & (not sparse)
+        & (kinds > 1)
+        & (kinds <= min(12 if wide else 2, len(x) / 4))
+    )
     return [
-        name for name, integers, counts in suspects if integers and (counts or named_like_identifier(name))
+        name
+        for k, name in enumerate(columns)
+        if coded[k]
+        or (whole[k] and (counting[k] or named_like_identifier(name)))
+        or _DESIGN.fullmatch(str(name))
+        or (wide and _TRAIT.fullmatch(str(name)))
     ]
 
 # %% ../../../nbs/data/tables/features.ipynb #7d1c6656
@@ -66,15 +84,16 @@ def as_numbers(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
 
 
 def numeric_columns(frame: pd.DataFrame, others: Collection[Name]) -> list[Name]:
-    "The columns of numbers, but for `others`. One that only looks like numbers is named."
-    names = frame.columns.tolist()
-    kinds = {name: dtype for name, dtype in zip(names, frame.dtypes, strict=True) if name not in others}
-    for name, dtype in kinds.items():
-        text = is_string_dtype(dtype) and not named_like_identifier(name)
-        if (
-            text
-            and as_numbers(frame[name]) is not None
-            and not frame[name].astype(str).str.match(r"0\d").any()
-        ):
-            warnings.warn(f"Column {name!r} holds numbers as text, so it is no feature.", stacklevel=3)
-    return [name for name, dtype in kinds.items() if is_number(dtype)]
+    "The columns of numbers, even if they are stored as text, but for `others`."
+
+    def written(name: Name) -> bool:
+        if named_like_identifier(name) or as_numbers(column := frame[name]) is None:
+            return False
+        return not column.astype(str).str.match(r"0\d").any()  # 007 is a name
+
+    kinds = zip(frame.columns.tolist(), frame.dtypes, strict=True)
+    return [
+        n
+        for n, dtype in kinds
+        if n not in others and (is_number(dtype) or (is_string_dtype(dtype) and written(n)))
+    ]

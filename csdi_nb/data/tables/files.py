@@ -38,7 +38,7 @@ def _header(path: Path, column: str) -> tuple[str, int, _Cells]:
         # No separator can be assumed, so a line may be one cell, which the csv module would find too long.
         fitting = [line if separator in line else line[:1000] for line in lines]
         rows = csv.reader(fitting, delimiter=separator, skipinitialspace=True)
-        readings[separator] = [[cell.strip() for cell in row] for row in rows]
+        readings[separator] = [[re.sub(_ESCAPE, "", cell.strip()) for cell in row] for row in rows]
     places = [(separator, k) for separator, rows in readings.items() for k in range(len(rows))]
     if not places:
         raise ValueError(f"{path} is empty.")
@@ -116,6 +116,9 @@ def _keep_identifiers(frame: pd.DataFrame, features: Sequence[str], as_text: Cal
     return kept
 
 # %% ../../../nbs/data/tables/files.ipynb #97eac899
+_ESCAPE = r"^'(?='*\s*[=+\-@])"  # the apostrophe that `write_table` puts before what looks like a formula
+
+
 def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, Any]) -> pd.DataFrame:
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         frame = pd.read_csv(
@@ -136,7 +139,9 @@ def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, 
         )
     frame.index = pd.RangeIndex(above + 2, above + 2 + len(frame), name=ROW)
     for column in frame.columns[frame.dtypes == "string"]:
-        frame[column] = frame[column].str.strip().mask(lambda cells: cells == "")
+        frame[column] = (
+            frame[column].str.strip().str.replace(_ESCAPE, "", regex=True).mask(lambda cells: cells == "")
+        )
     return frame
 
 
@@ -197,6 +202,11 @@ def read_table(
     There, the named columns are found in any letter case, and `domain` and `passthrough` are read as text.
     """
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
+    if path.is_dir():
+        raise ValueError(
+            f"{path} is a folder, and a table is one file. For a 10x folder with matrix.mtx, read it with "
+            "scanpy.read_10x_mtx, add the column of domains to obs, and pass that AnnData or save it as h5ad."
+        )
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
     if kind in (".parquet", ".pq"):
@@ -222,8 +232,8 @@ def unnumbered(frame: pd.DataFrame) -> pd.DataFrame:
 
 # %% ../../../nbs/data/tables/files.ipynb #eac41dfa
 def _escaped(value: Any) -> Any:
-    risky = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
-    return f"'{value}" if risky and not re.fullmatch(r"[+-]\d+\.?\d*", value) else value
+    risky = isinstance(value, str) and re.match(r"'*\s*[=+\-@]|[\t\r]", value)
+    return f"'{value}" if risky and not re.fullmatch(r"[+-]\d+\.?\d*|[+-]/[+-]", value) else value
 
 
 def write_table(frame: pd.DataFrame, path: str | Path, index: bool | None = None) -> None:

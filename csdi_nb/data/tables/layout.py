@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_float_dtype, is_integer_dtype
 
 from ...core.checks import choose
 from ...core.spaces import Space
-from .annotated import as_frame, dense, is_anndata, slot, with_columns
-from .counts import check_counts
+from .annotated import as_frame, columns_of, dense, is_anndata, slot, with_columns
+from .counts import check_counts, refuse_logarithms
 from .labels import joined, relabelled
 from .values import Name, Values, check_finite, feature_values, listed
 
@@ -73,13 +74,16 @@ class _Reading(Space):
                 f"{name} ({listed(noted)} from obs)", as_frame(x, self.layer), self.features
             )
         matrix, at = self._slot(name, x)
-        return matrix if np.array_equal(at, np.arange(matrix.shape[1])) else matrix[:, at]
+        return columns_of(matrix, at)
 
     def checked(self, name: str, matrix: Any, index: "pd.Index[Any]") -> Iterator[Values]:
-        "The rows of `matrix`, some millions of values at a time."
+        "The rows of `matrix`, some millions of values at a time. They may have NaN."
         step = max(1, 2**22 // len(self.features))
         for rows in (slice(first, first + step) for first in range(0, len(index), step)):
-            values = check_finite(name, dense(matrix[rows]).astype(np.float64), index[rows], self.features)
+            values = dense(matrix[rows]).astype(np.float64, copy=False)
+            check_finite(name, values, index[rows], self.features, gaps=True)
+            if self.total and name == "x":
+                refuse_logarithms(values[:100], "The model was fitted to raw counts, so give it those.")
             yield check_counts(name, values, index[rows], self.features) if self.total else values
 
     def blocks(self, name: str, x: Any) -> Iterator[Values]:
@@ -113,6 +117,19 @@ class _Reading(Space):
             )
 
 # %% ../../../nbs/data/tables/layout.ipynb #b707dc91
+def _typed_as(values: pd.DataFrame, dtypes: "pd.Series[Any]") -> pd.DataFrame:
+    "With the user's own types, wherever they can hold the new values. An integer that cannot is widened."
+    parts = []
+    for dtype, names in dtypes.groupby(dtypes.astype(str), sort=False):
+        part, own = values[names.index], names.iloc[0]
+        if is_integer_dtype(own) and not ((found := part.to_numpy()) % 1 > 0).any():
+            ends = np.iinfo(dtype.lower().removesuffix("[pyarrow]"))
+            fits = ends.min <= np.nanmin(found, initial=0) and np.nanmax(found, initial=0) <= ends.max
+            part = part.astype(own if fits else np.int64 if isinstance(own, np.dtype) else "Int64")
+        parts.append(part.astype(own) if is_float_dtype(own) else part)
+    return pd.concat(parts, axis=1)[values.columns]
+
+
 class Layout(_Reading):
     "Reads and rebuilds a user's rows."
 
@@ -131,6 +148,7 @@ class Layout(_Reading):
         "A copy of `x` with its features translated, and its domain column, if any, set to any `label`."
         kept = [k for k, name in enumerate(x.columns) if name not in translated.columns]
         at = [*kept, *x.columns.get_indexer_for(translated.columns)]  # one block, however many features
+        translated = _typed_as(translated, x.dtypes[translated.columns])
         y = pd.concat([x.iloc[:, kept].reset_index(drop=True), translated.reset_index(drop=True)], axis=1)
         y = y.iloc[:, np.argsort(at)].set_axis(x.index).set_axis(x.columns, axis=1)
         self._relabel(y, label)
@@ -144,7 +162,9 @@ class Layout(_Reading):
         "As `put_back`, for a matrix (N, features), and a DataFrame or an AnnData."
         if not is_anndata(x):
             return self.put_back(pd.DataFrame(values, columns=self.features), x, label)
-        matrix, y = self.filled(values, x), x.to_memory() if x.isbacked else x.copy()
+        matrix, y = self.filled(values, x), x.to_memory(copy=True) if x.isbacked else x.copy()
+        if self.obsm is None:
+            y.raw = None  # scanpy's tests and plots would read it, and it has not been translated
         if self.obsm is not None:
             y.obsm[self.obsm] = matrix
         elif self.layer is not None:

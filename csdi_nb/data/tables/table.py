@@ -9,8 +9,6 @@ __all__ = ['table']
 import math
 import warnings
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
@@ -21,15 +19,25 @@ from scipy import sparse
 from ...core.checks import Count, Range, Seed, choose, conform
 from ...core.folders import as_path
 from ..splits import split
-from .annotated import beside, dense, is_anndata, is_anndata_file, read_anndata, slot
+from csdi_nb.data.tables.annotated import (
+    MOST_DENSE,
+    beside,
+    columns_of,
+    dense,
+    is_anndata,
+    is_anndata_file,
+    read_anndata,
+    slot,
+)
 from .columns import Columns
-from .counts import look_like_counts, refuse_logarithms
+from .counts import check_counts, look_like_counts, refuse_logarithms
 from .features import IdentifierWarning, identifiers, numeric_columns
 from .files import read_table, unnumbered
 from .labels import find_domains
 from .layout import annotations_of
-from .rows import MOST_DENSE, Choices, SparseTable, Table, sparse_scaling
-from .values import Name, Values, check_size, feature_values, listed
+from .rows import Choices, SparseTable, Table
+from .survey import surveyed
+from .values import Name, Values, check_finite, check_size, feature_values, listed
 
 # %% ../../../nbs/data/tables/table.ipynb #f29e5480
 def _names(names: Name | Iterable[Name] | None) -> list[Any]:
@@ -85,16 +93,31 @@ def _features(
     if not suspects or suspects == features:
         return features, []
     warnings.warn(
-        f"Left out as identifiers: {listed(suspects)}. To model such a column, name it in features.",
+        f"Left out as identifiers or metadata: {listed(suspects)}. To model one, name it in features.",
         IdentifierWarning,
         stacklevel=3,
     )
     return [name for name in features if name not in suspects], suspects
 
 
-def _sample(matrix: Any) -> Values:
-    "Evenly spaced rows, of about two million values in all."
-    return dense(matrix[:: 1 + math.prod(matrix.shape) // 2**21]).astype(np.float64)
+def _sample(matrix: Any, most: int = 2**21) -> Values:
+    "Evenly spaced rows, of about `most` values in all."
+    return dense(matrix[np.arange(0, matrix.shape[0], 1 + math.prod(matrix.shape) // most)]).astype(
+        np.float64
+    )
+
+
+def _check_sparse(x: Any, index: "pd.Index[Any]", features: list[Name], counts: bool) -> None:
+    sums = np.asarray(x.sum(1)).ravel()
+    faulty = np.isinf(sums) | (counts & (sums == 0))
+    faulty[np.searchsorted(x.indptr, np.flatnonzero(x.data < 0)[:counts], "right") - 1] = True
+    if len(rows := np.flatnonzero(faulty)[:1]):
+        check_counts(
+            "source",
+            check_finite("source", dense(x[rows]), index[rows], features, True),
+            index[rows],
+            features,
+        )
 
 # %% ../../../nbs/data/tables/table.ipynb #93241410
 def _held(given: Any, layer: str | None, obsm: str | None) -> tuple[pd.DataFrame, Any, pd.DataFrame | None]:
@@ -102,10 +125,14 @@ def _held(given: Any, layer: str | None, obsm: str | None) -> tuple[pd.DataFrame
     if not is_anndata(given):
         return given, None, None
     matrix, names = slot(given, layer, obsm)
-    if not sparse.issparse(matrix) or math.prod(matrix.shape) <= MOST_DENSE:
+    if math.prod(matrix.shape) <= MOST_DENSE:
         return beside(given.obs, matrix, names), None, None
-    empty = beside(given.obs[:0], matrix[:0], names)[list(names)]
-    return given.obs, matrix if matrix.has_sorted_indices else matrix.sorted_indices(), empty
+    empty = beside(given.obs[:0], np.empty((0, len(names)), matrix.dtype), names)[list(names)]
+    return (
+        given.obs,
+        matrix if getattr(matrix, "has_sorted_indices", True) else matrix.sorted_indices(),
+        empty,
+    )
 
 
 def _built(
@@ -117,30 +144,36 @@ def _built(
     scale: str,
     counts: bool,
     components: int | None,
+    covariates: list[Name],
 ) -> Table:
-    "The dataset of the positions `training`, whose space is `blank` with a scaling fitted to them."
+    "The dataset of the positions `training`, whose space is `blank` with what they say of the columns."
 
     def made(part: Mapping[str, Any], **known: Any) -> Table:
-        at, sizes = np.concatenate([*part.values()]), {name: len(rows) for name, rows in part.items()}
-        kind = Table if matrix is None else partial(SparseTable, matrix[at])
-        data: Table = kind(frame.iloc[at], sizes, space, **known)
+        rows, sizes = (
+            frame.iloc[np.concatenate([*part.values()])],
+            {name: len(at) for name, at in part.items()},
+        )
+        data = (
+            Table(rows, sizes, space, **known)
+            if matrix is None
+            else SparseTable(matrix, part, rows, space, **known)
+        )
         data.positions = part
         return data
 
-    at, features = np.concatenate([*training.values()]), blank.features
-    if matrix is None:
-        fitted = Columns.fitted(
-            frame.iloc[at], features, scale, blank.domain, blank.labels, counts, components
-        )
-        space = replace(fitted, parts=blank.parts, layer=blank.layer, obsm=blank.obsm)
-    else:
-        space = replace(blank, **sparse_scaling(matrix[at], frame.index[at], features, scale, counts))
-        some = at[:: -(-len(at) * len(features) // MOST_DENSE)]
-        space = (
-            space.reduced(beside(frame.iloc[some], matrix[some], features), components)
-            if components
-            else space
-        )
+    features, rows = blank.features, sum(map(len, training.values()))
+    step = -(-rows * len(features) // (MOST_DENSE if matrix is None else MOST_DENSE // 2))
+    some = {name: at[:: min(step, 1 + len(at) // 50)] for name, at in training.items()}
+    notes = frame.iloc[at := np.concatenate([*some.values()])]
+    values = (
+        feature_values("source", notes, features) if matrix is None else dense(matrix[at]).astype(np.float64)
+    )
+    check_finite("source", values, notes.index, features, gaps=not components)
+    space = surveyed(
+        blank, values, notes, {name: len(at) for name, at in some.items()}, scale, counts, covariates
+    )
+    if components:
+        space = space.reduced(pd.DataFrame(values, columns=features), components)
     return made(training, held_out=made(aside) if aside else None)
 
 # %% ../../../nbs/data/tables/table.ipynb #58400f7e
@@ -150,6 +183,7 @@ def table(
     features: Iterable[Name] | None = None,
     passthrough: Iterable[Name] = (),
     *,
+    covariates: Name | Iterable[Name] = (),
     scale: Literal["column", "common", "auto"] = "auto",
     counts: bool | None = None,
     components: int | None = None,
@@ -167,6 +201,7 @@ def table(
         features: The columns to model; by default every numeric one but `domain`, `passthrough`
             and those that look like identifiers.
         passthrough: Columns that stay with their rows. Of a file or an AnnData, all other columns do.
+        covariates: Columns such as age or sex, whose effects the aligner keeps if domains differ in them.
         scale: Divide each feature by its own standard deviation, or all by one, which keeps their angles.
             "auto" takes one for counts, an embedding, or many columns of like spread; and it models
             values that span orders of magnitude on an arsinh scale.
@@ -194,6 +229,9 @@ def table(
     hold = conform("hold", hold, Literal["rows", "domains"])
     rng = np.random.default_rng(conform("seed", seed, Seed))
     asked, passthrough = None if features is None else _names(features), _names(passthrough)
+    passthrough += (covariates := _names(covariates))
+    if covariates and components:
+        raise ValueError("covariates are for the aligner, which needs no components. Give one or the other.")
     if not (parts := _names(domain)):
         raise ValueError("Name the column of domains as domain.")
     given = _opened(source, parts, asked or [], passthrough)
@@ -208,6 +246,8 @@ def table(
         raise ValueError("source has no rows.")
     labels, positions = find_domains(notes, parts)
 
+    if both := [name for name in _named(notes, "covariate", covariates) if name in parts]:
+        raise ValueError(f"The domain determines the covariate {both[0]!r}, since it is the domain's column.")
     frame, matrix, names = _held(given, layer, obsm)
     passthrough = _named(
         frame if names is None else pd.concat([frame[:0], names], axis=1), "passthrough", passthrough
@@ -218,11 +258,13 @@ def table(
     if names is None:
         matrix = feature_values("source", frame, features)
     elif len(features) < names.shape[1]:
-        matrix = matrix[:, names.columns.get_indexer(pd.Index(features))]
+        matrix = columns_of(matrix, names.columns.get_indexer(pd.Index(features)))
     choices = Choices(scale, counts, left_out)
     if counts:
         refuse_logarithms(_sample(matrix))
     counts = look_like_counts(_sample(matrix)) if counts is None else counts
+    if sparse.issparse(matrix):
+        _check_sparse(matrix, frame.index, features, counts)
     scale = "common" if scale == "auto" and (counts or obsm) else scale
 
     frame = unnumbered(frame)
@@ -233,7 +275,16 @@ def table(
     known: dict[str, Any] = {"parts": parts if len(parts) > 1 else None, "layer": layer, "obsm": obsm}
     blank = Columns(features, [], [], " / ".join(map(str, parts)) if parts[1:] else parts[0], labels, **known)
     matrix = None if names is None else matrix
-    data = _built(kept, matrix, *split(positions, held_out, hold, rng), blank, scale, counts, components)
+    data = _built(
+        kept,
+        matrix,
+        *split(positions, held_out, hold, rng),
+        blank,
+        scale,
+        counts,
+        components,
+        [*dict.fromkeys(covariates)],
+    )
     for part in (data, cast(Table, data.held_out or data)):
         part.given, part.choices = given if is_anndata(given) else frame, choices
     return data

@@ -46,19 +46,23 @@ def is_number(dtype: Any) -> bool:
 Values = NDArray[np.float64]
 
 
-def check_finite(name: str, values: Values, index: "pd.Index[Any]", features: Sequence[Name]) -> Values:
-    "Return `values` (rows, features), if all are finite."
-    if not (finite := np.isfinite(values)).all():
-        row, at = np.argwhere(~finite)[0]
+def check_finite(
+    name: str, values: Values, index: "pd.Index[Any]", features: Sequence[Name], gaps: bool = False
+) -> Values:
+    "Return `values` (rows, features), if all are finite or, where `gaps` are allowed, NaN."
+    if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
+        row, at = np.argwhere(bad)[0]
+        infinite = np.isinf(values[row, at])
         raise ValueError(
-            f"{name} has {(~finite).sum():,} missing or infinite values, the first in column "
-            f"{features[at]!r} at {place(index, index[row])}. Fill them in, or drop their rows or columns."
+            f"{name} has {bad.sum():,} {'infinite' if infinite else 'missing'} values, the first in column "
+            f"{features[at]!r} at {place(index, index[row])}. "
+            + ("Replace them, or leave those cells empty." if infinite else "Only the aligner takes those.")
         )
     return values
 
 
 def feature_values(name: str, x: object, features: Sequence[Name]) -> NDArray[np.float64]:
-    "The named columns of `x`, if it is a DataFrame that has finite numbers in all of them."
+    "The named columns of `x`, if it is a DataFrame with numbers or gaps in all of them."
     if not isinstance(x, pd.DataFrame):
         hint = " For one row, use table.iloc[[i]]." if isinstance(x, pd.Series) else ""
         raise TypeError(
@@ -77,9 +81,10 @@ def feature_values(name: str, x: object, features: Sequence[Name]) -> NDArray[np
         if not (is_number(dtype) or is_bool_dtype(dtype)):
             cells = chosen[column].dropna()
             wrong = cells[pd.to_numeric(cells.astype(str), errors="coerce").isna().to_numpy()]
-            first = [
-                f": it has {cell!r} at {place(x.index, row)}"
-                for row, cell in (wrong if len(wrong) else cells).head(1).items()
-            ]
-            raise TypeError(f"Column {column!r} of {name} must hold numbers, not {dtype}{''.join(first)}.")
-    return check_finite(name, chosen.to_numpy(np.float64, na_value=np.nan), x.index, features)
+            for row, cell in wrong.head(1).items():
+                raise TypeError(
+                    f"Column {column!r} of {name} must hold numbers, not {cell!r} at {place(x.index, row)}."
+                )
+            chosen = chosen.copy()
+            chosen[column] = pd.to_numeric(chosen[column].astype(object))
+    return check_finite(name, chosen.to_numpy(np.float64, na_value=np.nan), x.index, features, gaps=True)
