@@ -63,6 +63,7 @@ def starting_point(
     spec = spec_of(start.method)
     spec.check(name for name in settings if settings[name] != getattr(defaults, name))
     if not stored:
+        spec.accept(data, start.method)
         return replace(start, settings=vars(defaults.changed(settings)))
     start = resume(stored, identity, settings, defaults.adjustable)
     same = all(start.settings.get(k) == stored.settings.get(k) for k in ("encoder_steps", "inversion_pull"))

@@ -31,6 +31,7 @@ class MethodSpec:
         preset: From a preset's name, the data and any `backbone` asked for, to its settings.
         build: From settings, an observation's shape and the number of domains, to what the loop trains.
         model: The class that `fit` and `load` return, as "module:name" below `csdi_nb.model`.
+        accept: Refuses data that a new run of the method, whose name it is given, would misread.
         check: Refuses, by their names, changed settings that the method would ignore.
     """
 
@@ -40,6 +41,7 @@ class MethodSpec:
     preset: Callable[[str, Data, object], TrainSettings]
     build: Callable[[Any, Sequence[int], int], Method]
     model: str
+    accept: Callable[[Data, str], None] = lambda data, method: data.check_plain(method)
     check: Callable[[Iterable[str]], None] = _any_setting
 
 # %% ../../nbs/methods/spec.ipynb #8b7cf11b

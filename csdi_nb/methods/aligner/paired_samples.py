@@ -6,13 +6,13 @@
 __all__ = ['MOST_ROWS', 'find_pairs', 'fit_pairs']
 
 # %% ../../../nbs/methods/aligner/paired_samples.ipynb #9eb1e8c7
+from collections.abc import Mapping
 from itertools import combinations, permutations
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...data.domains import Data
 from .styles import Styles
 
 # %% ../../../nbs/methods/aligner/paired_samples.ipynb #09698e6e
@@ -34,12 +34,12 @@ def _nearer_across(a: Tensor, b: Tensor, rows: Tensor, metric: Tensor) -> Tensor
 
 def find_pairs(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor] | None:
     "The positions of partners among aligned rows `a` (N, K) and `b` (M, K), if they are the same samples."
-    from scipy.optimize import linear_sum_assignment
-
     if not 40 <= min(len(a), len(b)) >= 0.8 * max(len(a), len(b)):
         return None
     if (a.mean(0) - b.mean(0)).square().sum() > 0.1 * a.var(0).sum():  # the same samples have the same mean
         return None
+    from scipy.optimize import linear_sum_assignment
+
     a, b, metric, share = a.double().cpu(), b.double().cpu(), torch.eye(a.shape[1]).double(), -1.0
     for _ in range(8):
         i, j = map(torch.from_numpy, linear_sum_assignment(torch.cdist(a @ metric, b @ metric).square()))
@@ -56,17 +56,14 @@ def find_pairs(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor] | None:
 
 # %% ../../../nbs/methods/aligner/paired_samples.ipynb #aedf06b3
 @torch.no_grad()
-def fit_pairs(styles: Styles, data: Data) -> None:
-    "Set `styles.twins` for each two domains that hold the same samples."
-    from sklearn.linear_model import RidgeCV
-
-    small = [
-        (k, name) for k, name in enumerate(data.domains[: len(styles.twins)]) if data.sizes[name] <= MOST_ROWS
-    ]
-    z = {k: styles.coordinates(data.tensor(name)) for k, name in small}
+def fit_pairs(styles: Styles, whole: Mapping[int, Tensor]) -> None:
+    "Set `styles.twins` for each two domains that hold the same samples. `whole` has all their coordinates."
+    z = {k: rows for k, rows in whole.items() if k < len(styles.twins) and len(rows) <= MOST_ROWS}
     content = {k: styles.content(z[k], k) for k in z}
     for pair in combinations(z, 2):
         if partners := find_pairs(*(content[k] for k in pair)):
+            from sklearn.linear_model import RidgeCV
+
             for (source, i), (target, j) in permutations(zip(pair, partners, strict=True)):
                 terms = styles.terms(own := content[source][i])
                 left = (z[target][j] - own - terms @ styles.inside[target]).double().cpu()

@@ -6,9 +6,13 @@
 __all__ = ['Styles']
 
 # %% ../../../nbs/methods/aligner/styles.ipynb #a7def263
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from ...metrics.summaries import drawn_from
 
 # %% ../../../nbs/methods/aligner/styles.ipynb #dbd3d83f
 class Styles(nn.Module):
@@ -21,8 +25,13 @@ class Styles(nn.Module):
     start: Tensor  # (D, K), the shifts from which training began
     outside: Tensor  # (D, 1 + K, F)
     twins: Tensor  # (D, D, 1 + K, K), a further move between two domains with the same samples
-    landmarks: Tensor  # (D, M, K), some contents of each domain
-    landmark_counts: Tensor  # (D,)
+    means: Tensor  # (D, F), about which the gains act
+    gains: Tensor  # (D, F)
+    settled: Tensor  # (D,), 1 if the first shift and gain left nothing that matching could find
+    caution: Tensor  # how much more firmly than usual styles are held, if the domains differ little
+    evenness: Tensor  # the weight that any row has in matching, beside up to 1 for its population's share
+    noise: Tensor  # (F,), the spread of what the axes miss
+    clusters: Tensor  # (D, M, 1 + 2K), which summarise each domain's contents
 
     def __init__(self, features: int, components: int, domains: int) -> None:
         super().__init__()
@@ -37,10 +46,38 @@ class Styles(nn.Module):
             "start": (domains, k),
             "outside": (domains, 1 + k, features),
             "twins": (few, few, 1 + k, k),
-            "landmarks": (domains, min(2048, max(64, 2**16 // domains)), k),
-            "landmark_counts": (domains,),
+            "means": (domains, features),
+            "gains": (domains, features),
+            "settled": (domains,),
+            "caution": (),
+            "evenness": (),
+            "noise": (features,),
+            "clusters": (domains, min(128, max(8, 2**12 // domains)), 1 + 2 * k),
         }.items():
-            self.register_buffer(name, torch.zeros(shape))
+            self.register_buffer(name, torch.full(shape, float(name == "gains")))
+        self.samples: dict[int, Tensor] = {}  # drawn from the clusters
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
+        for name in ("twins", "clusters"):  # a model that was adapted to new domains keeps the sizes it had
+            if (stored := state.get(prefix + name)) is not None:
+                setattr(self, name, getattr(self, name).new_zeros(stored.shape))
+        super()._load_from_state_dict(state, prefix, *rest)
+
+    def levelled(self, x: Tensor, domain: int) -> Tensor:
+        "The domain's rows without its gains, and with their NaN filled."
+        x = (x.to(self.centre) - self.means[domain]) / self.gains[domain]
+        gaps, filled = x.isnan(), x.nan_to_num()
+        for _ in range(3 * bool(gaps.any())):
+            filled = torch.where(gaps, filled @ self.axes @ self.axes.T, x)
+        return self.means[domain] + filled
+
+    def translated(self, rows: Tensor, content: Tensor, source: int, target: int) -> Tensor:
+        "The `levelled` rows with this `content`, as the target would have measured them."
+        return self.measured(rows + self.change(content, source, target), target)
+
+    def measured(self, rows: Tensor, domain: int) -> Tensor:
+        "Levelled rows with the domain's gains."
+        return self.means[domain] + self.gains[domain] * (rows - self.means[domain])
 
     def coordinates(self, x: Tensor) -> Tensor:
         return (x.to(self.centre) - self.centre) @ self.axes / self.unit
@@ -57,9 +94,8 @@ class Styles(nn.Module):
 
     def change(self, content: Tensor, source: int, target: int) -> Tensor:
         "What a translation adds to the rows with this content."
-        inside = (
-            self.inside[target] - self.inside[source] + (self.twins[source, target] if len(self.twins) else 0)
-        )
+        paired = self.twins[source, target] if max(source, target) < len(self.twins) else 0
+        inside = self.inside[target] - self.inside[source] + paired
         outside = self.outside[target] - self.outside[source]
         return self.terms(content) @ (self.unit * inside @ self.axes.T + outside)
 
@@ -71,6 +107,13 @@ class Styles(nn.Module):
             + self.terms(self.content(z, domain)) @ self.outside[domain]
         )
 
+    def denoised(self, z: Tensor, domain: int) -> Tensor:
+        "The coordinates that rows like these have on average: each axis keeps its share of content."
+        mean = self.coordinates(self.means[domain])
+        return mean + (z - mean) * (1 - self.variances.quantile(0.75) / self.variances).clamp(min=0)
+
     def known(self, domain: int) -> Tensor:
-        "The domain's landmarks."
-        return self.landmarks[domain, : int(self.landmark_counts[domain])]
+        "Contents (N, K) that lie as the domain's do."
+        if domain not in self.samples:
+            self.samples[domain] = drawn_from(self.clusters[domain], domain)
+        return self.samples[domain].to(self.centre)
