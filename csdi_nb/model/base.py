@@ -64,6 +64,7 @@ class Model:
     ) -> None:
         self._generator: Any = build(checkpoint).product if product is None else product
         self._generator.load_state_dict(checkpoint.averaged)
+        vars(self._generator).update(checkpoint.unsaved)
         self._generator.to(device).eval().requires_grad_(False)
         self._checkpoint, self.device = checkpoint, device
         self.settings: Any = spec_of(checkpoint.method).settings(**checkpoint.settings)

@@ -93,7 +93,14 @@ class GroupModel(_GroupCodes, Translates):
             )
         if target in self.space.labels and target not in self.domains:
             raise ValueError(f"The group {target!r} was held out of training. Pass its rows as style_from.")
-        return self.sample_codes(1, target).style, self.space.label(target)
+        if (
+            not (style := self.sample_codes(1, target).style).any()
+            and self._checkpoint.data["sizes"][target] < 3
+        ):
+            raise ValueError(
+                f"The group {target!r} has too few rows for its style to be kept. Pass them as style_from."
+            )
+        return style, self.space.label(target)
 
     def _by_rows(self, rows: Any, target: str | None) -> tuple[Tensor, object]:
         style = self._encode("style_from", rows).style[:1]

@@ -42,6 +42,9 @@ class Checkpoint:
     optimisers: dict[str, Any] = field(default_factory=dict)  # by phase
     history: dict[str, Tensor] = field(default_factory=dict)  # by term: one value a step, NaN where not due
     encoder: dict[str, Tensor] = field(default_factory=dict)  # fitted to `averaged`
+    unsaved: dict[str, Any] = field(
+        default_factory=dict
+    )  # attributes of the networks, which no file may hold
 
     def checksum(self) -> str:
         "Of the weights that a model uses."
@@ -53,7 +56,9 @@ def write_checkpoint(checkpoint: Checkpoint, run: Path) -> None:
     for left in run.glob(".partial-*"):
         shutil.rmtree(left, ignore_errors=True)
     content = BytesIO()
-    torch.save({"format": FORMAT, **vars(checkpoint)}, content)  # torch's own writer would hide a full disk
+    torch.save(
+        {"format": FORMAT, **vars(checkpoint), "unsaved": {}}, content
+    )  # torch's own writer would hide a full disk
     try:
         with replacing(run / FILE_NAME) as partial:
             partial.write_bytes(content.getbuffer())

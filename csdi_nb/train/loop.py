@@ -140,7 +140,8 @@ class Run:
             seconds=self.start.seconds + self.clock.seconds(),
             peak_gb=max(self.start.peak_gb, peak_memory_gb()),
             hardware=list(dict.fromkeys([*self.start.hardware, hardware])),
-            encoder={},  # it belonged to the earlier weights
+            encoder={},  # these belonged to the earlier weights
+            unsaved={},
             weights=weights,
             averaged=_on_host(self.averaged.state_dict()),
             optimisers=optimisers,

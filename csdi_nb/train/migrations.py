@@ -14,8 +14,10 @@ from typing import Any
 
 import torch
 
+from ..metrics.summaries import summarised
+
 # %% ../../nbs/train/migrations.ipynb #bd7029e9
-FORMAT = 2
+FORMAT = 3
 
 _ADDED: dict[str, dict[str, Any]] = {
     "steps": {"accumulate": 1, "precision": "float32"},
@@ -26,6 +28,34 @@ _ADDED: dict[str, dict[str, Any]] = {
 }
 
 
+def _without_rows(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """An aligner of format 2 had no gains, and kept rows of each domain.
+
+    Those are replaced by their clusters. They stay in memory, so that the model gives the support it gave.
+    """
+    old = fields["averaged"]
+    rows = {
+        k: x[: int(n)] for k, (x, n) in enumerate(zip(old["landmarks"], old["landmark_counts"], strict=True))
+    }
+    features = old["outside"][:, 0]
+    new = {
+        "means": torch.zeros_like(features),
+        "gains": torch.ones_like(features),
+        "settled": torch.zeros(len(rows)),
+    }
+    new |= {
+        "caution": torch.tensor(1.0),
+        "evenness": torch.tensor(100.0),
+        "noise": torch.zeros_like(old["centre"]),
+    }
+    new["clusters"] = torch.stack([summarised(x, -(-old["landmarks"].shape[1] // 16)) for x in rows.values()])
+    states = {
+        part: {name: x for name, x in fields[part].items() if not name.startswith("landmark")} | new
+        for part in ("weights", "averaged")
+    }
+    return states | {"unsaved": {"samples": rows}}
+
+
 def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
     "The contents of a checkpoint file of any format, as the fields of today's."
     fields = {name: value for name, value in stored.items() if name != "format"}
@@ -34,6 +64,8 @@ def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
         settings["prune_after"] = 1.0  # that release ran every search to its end
     for mark, added in _ADDED.items():
         settings = added | settings if mark in settings else settings
+    if "landmarks" in fields.get("averaged", {}):
+        fields |= _without_rows(fields)
     return fields | {"settings": settings}
 
 # %% ../../nbs/train/migrations.ipynb #44ccb276

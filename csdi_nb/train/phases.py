@@ -62,7 +62,7 @@ class PlainDescent:
     "Steps of size 1. The first use of any of PyTorch's optimisers costs two seconds of imports."
 
     def __init__(self, parameters: Iterable[Tensor]) -> None:
-        self.param_groups = [{"params": [*parameters]}]
+        self.param_groups: list[dict[str, Any]] = [{"params": [*parameters]}]
 
     def zero_grad(self) -> None:
         for p in self.param_groups[0]["params"]:

@@ -96,7 +96,8 @@ class Coder(nn.Module):
 
     def remember(self, groups: Groups) -> None:
         content, style = self.infer(groups.x, groups.member)
-        self.styles.copy_(style)
+        # The style of one or two rows would be little else than those rows, which a model must not keep.
+        self.styles.copy_(style * (groups.sizes >= (3 if self.kind == "table" else 1))[:, None])
         self.moments.copy_(torch.stack([content.mean(0), content.std(0, correction=0)]))
 
     def sample_content(self, n: int, rng: torch.Generator) -> Tensor:

@@ -16,6 +16,7 @@ import pandas as pd
 from ...core.checks import extra
 from ...data.tables.files import read_table
 from ...data.tables.table import table
+from ...data.tables.values import check_finite, feature_values
 
 # %% ../../../nbs/studies/groups/pupils.ipynb #411f4b72
 def read_pupils(path: Path, school: str, outcome: str, intake: str) -> pd.DataFrame:
@@ -25,7 +26,9 @@ def read_pupils(path: Path, school: str, outcome: str, intake: str) -> pd.DataFr
             f"school, outcome and intake must be three columns, unlike {school}, {outcome}, {intake}."
         )
     frame = read_table(path, school, features=[outcome, intake])
-    table(frame, school, [outcome, intake])  # names any missing column or value
+    features = [outcome, intake]
+    table(frame, school, features)  # names any missing column
+    check_finite(path.name, feature_values(path.name, frame, features), frame.index, features)
     frame = frame[[school, outcome, intake]]
     return pd.DataFrame(frame.set_axis(["school", "outcome", "intake"], axis=1))
 
