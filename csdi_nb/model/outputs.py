@@ -18,7 +18,7 @@ from torch import Tensor
 
 from ..core.checks import Seed, choose, conform
 from ..core.files import checksum, replacing
-from ..core.folders import as_path, leave_note, shown
+from ..core.folders import NOTE, as_path, leave_note, shown
 from ..data.images.files import Reading, Square, find_images, read_images, survey
 from .base import Model
 from .capabilities import Enlarges, Restyles, Translates, can, require
@@ -118,14 +118,15 @@ def translate_folder(
     read = partial(read_images, size=model.shape[1], square=square, reading=_reading(model, files))
     for _ in read(files):  # names every bad file before anything is written
         pass
-    if _among_inputs(out.resolve(), root.resolve(), model.domains) and not any(out.glob("*")):
+    like = {"style_from": torch.from_numpy(next(read([reference])))} if reference else {}
+    if _among_inputs(out.resolve(), root.resolve(), model.domains) and not (
+        find_images(out) or (out / NOTE).exists()
+    ):
         leave_note(out, checksum(model.checkpoint_id, source, target), root.resolve().name)
     if can(model, Enlarges):
         translate_files(model, files, written, source, target, seed, reference, progress)
         return written
-    done, like = 0, {}
-    if reference is not None:
-        like["style_from"] = torch.from_numpy(next(read([reference])))
+    done = 0
     for batch in read(files):
         styling = {"seed": (seed or 0) ^ done} if can(model, Restyles) else {}
         y = model.translate(torch.from_numpy(batch), source, target, **like, **styling)
