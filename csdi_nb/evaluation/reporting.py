@@ -146,7 +146,7 @@ def report(scores: pd.DataFrame) -> Report:
                 remarks[metric] = f"{limit.advice} ({metric} is {listed(values, 4)}.)"
             else:
                 findings[metric] = f"{limit.advice} ({metric} should be {limit}, and is {listed(values, 4)}.)"
-    if unchecked:
+    if unchecked and "rows_to_check" not in findings:
         findings[unchecked[0]] = (
             f"These were not checked, which takes {FEWEST} varied observations of each domain, held-out ones "
             f"if there are any: {listed(unchecked)}."

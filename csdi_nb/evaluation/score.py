@@ -17,10 +17,11 @@ from torch import Tensor
 
 from ..core.spaces import Kind
 from ..data.domains import Data
+from ..data.tables.rows import Table
 from ..data.tables.values import Name
 from ..methods.latents import Pair
 from ..model.base import Model, seeded
-from ..model.capabilities import Pools, can
+from ..model.capabilities import Matches, Pools, can
 
 # %% ../../nbs/evaluation/score.ipynb #145151d9
 Row = tuple[str, str, float, int, str]  # metric, domain, value, n, protocol
@@ -53,10 +54,17 @@ class Inputs:
     judge_data: Data | None = None
     judge_steps: int = 1500
     labels: Name | None = None
+    target: str | None = None
 
     def __post_init__(self) -> None:
-        self.rng, self.real = seeded(self.seed), self.data.held_out or self.data
-        self.split = f"{'held-out' if self.data.held_out else 'training'} {self.data.space.noun}"
+        self.rng, aside = seeded(self.seed), self.data.held_out
+        if aside and isinstance(self.data, Table) and not can(self.model, Pools):
+            # Few rows give findings by chance, and the aligner has too few weights to learn rows by heart.
+            aside = (
+                aside if min(aside.sizes.values()) >= (100 if can(self.model, Matches) else FEWEST) else None
+            )
+        self.real = aside or self.data
+        self.split = f"{'held-out' if aside else 'training'} {self.data.space.noun}"
 
     def next_seed(self) -> int:
         return int(torch.randint(2**31, (), generator=self.rng))

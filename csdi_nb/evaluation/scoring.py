@@ -13,7 +13,7 @@ from typing import cast
 
 import pandas as pd
 
-from ..core.checks import Count, conform
+from ..core.checks import Count, choose, conform
 from ..data.domains import ClassTruth, Data
 from ..data.tables.rows import Table
 from .blocks import FACTORS
@@ -111,6 +111,7 @@ def evaluate(
     judge_data: Data | None = None,
     others: Sequence[Model] = (),
     labels: str | int | None = None,
+    target: str | None = None,
 ) -> pd.DataFrame:
     """Give a model every score whose capabilities it has.
 
@@ -126,6 +127,8 @@ def evaluate(
         judge_data: Other labelled data for the classifier, lest it read a style that depends on content.
         others: Models of the same data from other seeds, to compare with this one.
         labels: A table's column of known kinds, such as cell types, for label transfer and errors by label.
+        target: Of a table, score the translations into this domain. By default those into each or, of more
+            than ten, into the largest.
 
     Returns:
         The columns metric, domain, value, n and protocol. `attrs["skipped"]` says, for each score that is
@@ -149,6 +152,9 @@ def evaluate(
     if labels is not None:
         data.space.require("table", "labels")
         cast(Table, data).labels(data.domains[0], labels)
+    if target is not None:
+        data.space.require("table", "target")
+        choose("domain", target, model.domains)
     n = model.space.at_once(n)
     if weights is not None:
         model = copy(model)
@@ -156,4 +162,6 @@ def evaluate(
     if pretrained:
         model.space.require("images", "A pretrained score")
     networks = load_networks(pretrained, model.weights_folder(), model.shape)
-    return _table(Inputs(model, data, n, seed, networks, others, judge_data, judge_steps, labels), invert)
+    return _table(
+        Inputs(model, data, n, seed, networks, others, judge_data, judge_steps, labels, target), invert
+    )

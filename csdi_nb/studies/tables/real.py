@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Task', 'real_tasks', 'real_types_read', 'type_kept', 'batch_scores', 'response_scores', 'realism', 'twin_scores',
-           'model_answer', 'baseline_answer', 'harmony_scores']
+           'model_answer', 'baseline_answer', 'embedding_scores', 'harmony_answer']
 
 # %% ../../../nbs/studies/tables/real.ipynb #e148baa4
 from collections.abc import Sequence
@@ -187,13 +187,19 @@ def baseline_answer(task: Task, name: str) -> Values:
     return y.double().numpy()
 
 
-def harmony_scores(task: Task, seed: int) -> dict[str, float]:
-    "`batch_scores` of Harmony with its defaults, on features scaled to unit size."
+def embedding_scores(task: Task, y: Values) -> dict[str, float]:
+    "`batch_scores` of coordinates `y` in which every domain has moved, as those of Harmony or our codes."
+    moved = task.shown.assign(**dict(zip(map(str, task.space.features), y.T, strict=True)))
+    plain = replace(task, rows=moved)
+    vars(plain)["data"] = task.data.in_space(replace(task.space, fences=None))
+    return batch_scores(plain, y)
+
+
+def harmony_answer(task: Task, seed: int) -> Values:
+    "What Harmony makes of the shown rows, with its defaults, on features scaled to unit size."
     x = task.values(task.shown)
     found = import_module("harmonypy").run_harmony(
         x / x.std(), task.shown, task.domain, random_state=seed, verbose=False
     )
-    y = np.asarray(found.Z_corr, np.float64) * x.std()
-    y = y if y.shape == x.shape else y.T
-    moved = task.shown.assign(**dict(zip(map(str, task.space.features), y.T, strict=True)))
-    return batch_scores(replace(task, rows=moved), y)
+    y: Values = np.asarray(found.Z_corr, np.float64) * x.std()
+    return y if y.shape == x.shape else y.T
