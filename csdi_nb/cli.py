@@ -7,6 +7,7 @@ __all__ = ['experiments', 'main']
 
 # %% ../nbs/cli.ipynb #8ab4d83e
 import argparse
+import gc
 import inspect
 import json
 import logging
@@ -231,4 +232,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         hint = " The same command resumes from the last checkpoint." * (given.command != "translate")
         print(f"\ncsdi: stopped.{hint}", file=sys.stderr)
         return 130
+    finally:
+        if arguments is None:  # the process is about to end, and a last collection would take a second
+            gc.freeze()
     return 0

@@ -6,7 +6,7 @@
 __all__ = ['gan_plan', 'write_tables', 'table']
 
 # %% ../../nbs/jobs/tables.ipynb #8263bcbe
-import math
+import shutil
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -16,19 +16,30 @@ from typing import Any, cast
 import pandas as pd
 
 from .. import data as datasets
-from ..core.checks import choose, conform
+from ..core.checks import choose, conform, extra
+from ..core.files import replacing
 from ..core.folders import as_path
 from ..data.domains import Data
-from ..data.tables.annotated import dense, is_anndata, write_anndata
+from csdi_nb.data.tables.annotated import (
+    MOST_DENSE,
+    STORED_IN,
+    append_rows,
+    dense,
+    is_anndata,
+    slot,
+    with_columns,
+    write_anndata,
+)
 from ..data.tables.columns import Columns
 from ..data.tables.files import write_table
 from ..data.tables.layout import annotations_of
-from ..data.tables.rows import MOST_DENSE, Table
+from ..data.tables.rows import Table
 from ..data.tables.values import listed
-from ..evaluation.effects import effects
+from ..evaluation.effects import effects, replicates_of
 from .runs import Plan, Request, Results, fingerprint, held_out_share, targets
 from ..model.annotation import annotate, features_in, store, support_frame
 from ..model.base import Model
+from ..model.capabilities import Matches, can
 from ..plots.before_after import alignment, code_pairs
 from ..train.checkpoint import Checkpoint
 
@@ -51,6 +62,7 @@ def _read(path: Path, domain: str | Sequence[str], **options: Any) -> Table:
 # %% ../../nbs/jobs/tables.ipynb #0caeb129
 def gan_plan(whole: Table, method: str, settings: Mapping[str, Any]) -> Plan:
     "For a GAN on the rows of `whole`, with the user's `settings` over ours."
+    whole.check_plain(method)
     space, rows = cast(Columns, whole.space), sum(whole.sizes.values())
     domain = space.parts or [space.domain]
     data = datasets.table(
@@ -79,32 +91,70 @@ def _beside(frame: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return added.set_axis(frame.index)
 
 
+def _stream(model: Model, cells: Any, wanted: Mapping[str, str], path: Path) -> None:
+    "A copy of the file that `cells` are stored in, to which each translation is added a stretch at a time."
+    space, io = cast(Columns, model.space), extra("anndata.io", "cells")
+    stored, names = slot(cells, space.layer, space.obsm)
+    at = names.get_indexer(pd.Index(space.features))
+    with (
+        replacing(path) as partial,
+        extra("h5py", "cells").File(shutil.copyfile(cells.uns[STORED_IN], partial), "r+") as file,
+    ):
+        for target, name in wanted.items():
+            key, done = f"obsm/X_in_{name}" if space.obsm else f"layers/in_{name}", 0
+            file.pop(key, None)
+            for part in (
+                model.stretches(cells, None, target)
+                if can(model, Matches)
+                else [features_in(model, cells, target)]
+            ):
+                rows, done = slice(done, done + part.shape[0]), done + part.shape[0]
+                append_rows(
+                    file,
+                    key,
+                    with_columns(stored[rows] if len(at) < len(names) else stored, at, part),
+                    len(cells),
+                )
+        with extra("anndata", "cells").settings.override(allow_write_nullable_strings=True):
+            for key, value in {
+                "obs": cells.obs,
+                **{f"obsm/{k}": cells.obsm[k] for k in ("X_content", "X_style")},
+            }.items():
+                io.write_elem(file, key, value)
+
+
 def write_tables(model: Model, data: Table, wanted: Mapping[str, str], out: Path) -> pd.DataFrame:
     "Write and return the codes, and write every row in each wanted domain; its own rows stay as they are."
     space, rows = cast(Columns, data.space), data.given
     codes, notes = annotate(model, rows), annotations_of(rows).drop(columns=space.features, errors="ignore")
-    write_table(pd.concat([notes, _beside(notes, codes)], axis=1), out / "codes.csv")
+    if not is_anndata(rows) or codes.size <= MOST_DENSE:
+        write_table(pd.concat([notes, _beside(notes, codes)], axis=1), out / "codes.csv")
     origins = notes[space.parts or [space.domain]].astype(str).add_prefix("original ").reset_index(drop=True)
+    as_text = not is_anndata(rows) or len(notes) * len(space.features) <= MOST_DENSE
+    streamed = is_anndata(rows) and STORED_IN in rows.uns
     for target, name in wanted.items():
-        values, support = features_in(model, rows, target), support_frame(model, rows, target)
-        if not is_anndata(rows) or math.prod(values.shape) <= MOST_DENSE:
+        support = support_frame(model, rows, target)
+        values = features_in(model, rows, target) if as_text or not streamed else None
+        if as_text:
             moved = space.holding(dense(values), data.source, space.label(target))
             added = _beside(moved, origins.join(support.reset_index(drop=True)))
             write_table(pd.concat([added, moved], axis=1), out / f"translated_to_{name}.csv")
         if is_anndata(rows):
-            store(model, rows, values, f"in_{name}")
-            for column, found in support.items():
-                rows.obs[f"{column}_in_{name}"] = found.to_numpy()
-    if is_anndata(rows):
+            rows.obs[[f"{column}_in_{name}" for column in support]] = support
+            if not streamed:
+                store(model, rows, values, f"in_{name}")
+    if streamed:
+        _stream(model, rows, wanted, out / "codes.h5ad")
+    elif is_anndata(rows):
         write_anndata(rows, out / "codes.h5ad")
     return codes
 
 
-def _write_effects(model: Model, data: Data, target: str | None, labels: str | None, out: Path) -> None:
-    "Of up to twenty domains against `target` or, without one, of the first against them."
-    others = [domain for domain in data.domains if domain != (target or data.domains[0])][:20]
+def _write_effects(model: Model, data: Data, target: str | None, out: Path, **options: Any) -> None:
+    "Of up to a hundred domains against `target` or, without one, of the first against them."
+    others = [domain for domain in data.domains if domain != (target or data.domains[0])][:100]
     pairs = [(other, target) if target else (data.domains[0], other) for other in others]
-    found = {pair: effects(model, data, *pair, labels) for pair in pairs}
+    found = {pair: effects(model, data, *pair, **options) for pair in pairs}
     write_table(pd.concat(found, names=["source", "target", None]).droplevel(2), out / "effects.csv")
 
 # %% ../../nbs/jobs/tables.ipynb #42ecbf3f
@@ -117,6 +167,8 @@ def table(
     labels: str | None = None,
     passthrough: str | Sequence[str] | None = None,
     features: str | Sequence[str] | None = None,
+    covariates: str | Sequence[str] | None = None,
+    replicate: str | None = None,
     counts: bool | None = None,
     layer: str | None = None,
     obsm: str | None = None,
@@ -138,6 +190,8 @@ def table(
         labels: A column of known kinds, such as cell types; used to score, and never to train.
         passthrough: Columns of numbers that are no features, separated by commas.
         features: The columns to translate, separated by commas; by default every measurement.
+        covariates: Columns such as age or sex, whose effects are to be kept, separated by commas.
+        replicate: The column of independent units, such as donors, over which effects are tested.
         counts: Whether the features are raw counts; by default if they evidently are.
         layer: Of an AnnData, the layer to read in place of X.
         obsm: Or the embedding, such as X_pca.
@@ -160,17 +214,22 @@ def table(
         raise FileNotFoundError(f"There is no file {file}.")
     method = method and choose("method", method, ("aligner", "csdi", "csdi_no_orth", "bi_gan"))
     given = conform("settings", settings or {}, dict)
-    kept = [*_names(passthrough), *filter(None, [labels])]
+    kept = [*_names(passthrough), *filter(None, [labels, replicate])]
     whole = _read(
         file,
         domain,
         features=_names(features) or None,
         passthrough=kept,
+        covariates=_names(covariates),
         counts=counts,
         layer=layer,
         obsm=obsm,
     )
-    if is_anndata(whole.given):  # whatever h5ad cannot hold should show before training
+    for name in whole.domains if replicate else ():
+        replicates_of(whole, name, str(replicate))
+    if (
+        is_anndata(whole.given) and STORED_IN not in whole.given.uns
+    ):  # whatever h5ad cannot hold should show before training
         with TemporaryDirectory() as scratch:
             write_anndata(whole.given[:2].copy(), Path(scratch, "trial.h5ad"))
     target = target or (max(whole.domains, key=whole.sizes.__getitem__) if len(whole.domains) > 10 else None)
@@ -180,21 +239,22 @@ def table(
     def plan(chosen: str) -> Plan:
         return Plan(whole, chosen, given) if chosen == "aligner" else gan_plan(whole, chosen, given)
 
-    def for_run(stored: Checkpoint | None) -> Plan:
-        return plan(method or (stored.method if stored else whole.method))
+    def for_run(stored: Checkpoint | None, first: str | None) -> Plan:
+        return plan(method or first or (stored.method if stored else whole.method))
 
     files = sorted(filter(Path.is_file, file.rglob("*"))) if file.is_dir() else [file]
     mark, name = fingerprint(files, file, domain, layer or "", obsm or ""), file.name.split(".")[0]
     job = Request("own_table", name, mark, preset, seeds, device, run, out, progress)
     found = job.find(for_run)
     job.say(found.plan.data, f"Passed through: {listed(list(whole.factors(whole.domains[0]))) or 'nothing'}")
-    results = job.train(found, target, labels, str(found.plan.data.space))
+    results = job.train(found, target, labels, replicate, str(found.plan.data.space))
 
     model, data = results.model, cast(Table, results.data)
+    vars(model)["progress"] = progress
     codes = write_tables(model, data, wanted, results.folder)
     with results.judging():
-        results.judge(2000, labels)
-        _write_effects(model, data, target, labels, results.folder)
+        _write_effects(model, data, target, results.folder, labels=labels, replicate=replicate)
+        results.judge(2000, labels=labels, target=target)
         results.keep("alignment", alignment(model, data, target, labels))
         results.keep("codes", code_pairs(codes, data.space.domains_of(data.given)))
     job.say(results.report, results)
