@@ -70,7 +70,7 @@ def test_resuming_with_another_table_names_the_difference(plants, tmp_path):
 
 
 def test_evaluate_scores_held_out_rows(plants):
-    data = cs.data.table(plants, "site", held_out=0.25)
+    data = cs.data.table(plants, "site", held_out=0.4)
     scores = cs.evaluate(cs.fit(data, "csdi", "smoke", progress=False), data, n=50)
     assert set(scores.metric) == {
         *("content_ambiguity", "energy_distance", "orthogonality", "reconstruction_mse"),
@@ -78,10 +78,11 @@ def test_evaluate_scores_held_out_rows(plants):
         *("smallest_angle", "domain_from_content", "content_distortion"),
         *("target_distance", "unchanged_target_distance"),
         *("arrangement_kept", "detail_kept", "difference_left", "move_along_content"),
-        *(f"lead_over_{baseline}" for baseline in ("unchanged", "mean_shift", "transport")),
+        *(f"lead_over_{baseline}" for baseline in ("unchanged", "mean_shift", "shift_and_gain", "transport")),
+        "rows_to_check",
         *(
             whose + metric
-            for whose in ("", "unchanged_", "mean_shift_", "transport_")
+            for whose in ("", "unchanged_", "mean_shift_", "shift_and_gain_", "transport_")
             for metric in ("mixing", "neighbours_kept", "nearest_distance")
         ),
     }
