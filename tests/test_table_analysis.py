@@ -71,6 +71,15 @@ def test_an_adapted_model_is_near_a_joint_one_and_moves_no_earlier_code(tmp_path
     assert adapted.adapt(late.assign(batch="b3")).domains[-1] == "b3"
 
 
+def test_a_late_batch_that_holds_two_merged_populations_is_refused():
+    rng = np.random.default_rng(0)
+    a, b, c, d = rng.normal(size=(4, 100, 8)) + 12 * np.array([0, 1, 0, 1])[:, None, None] * np.eye(1, 8)
+    reference = fit(batches(a=a, b=b))
+    with pytest.raises(ValueError, match="as 'a' does from 'b'"):
+        reference.adapt(batches(both=np.r_[c, d]))
+    assert reference.adapt(batches(noisy=3 * c)).domains[-1] == "noisy"
+
+
 @pytest.mark.parametrize("effect", [0, 0.33])
 def test_many_unequal_batches_are_not_harmed(effect):
     read = unequal_batches("overlapping", 12, effect, seed=7)

@@ -227,6 +227,7 @@ class AlignerModel(_AlignerCodes):
                 domains are passed over.
 
         Raises:
-            ValueError: If it has no new domain, or one of fewer than three rows.
+            ValueError: If it has no new domain, one of fewer than three rows, or one which shows that the
+                model has merged two populations.
         """
         return AlignerModel(adapted(self._checkpoint, self._generator, self.space, new_rows), self.device)

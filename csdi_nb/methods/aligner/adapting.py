@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ...data.tables.columns import Columns
@@ -70,6 +71,26 @@ def _knowing(space: Columns, domain: str, label: object, values: Values) -> Colu
     return replace(space, unmeasured=(space.unmeasured or {}) | {domain: absent}) if absent else space
 
 
+def _check_spanned(styles: Styles, rows: Tensor, name: str, domains: list[str]) -> None:
+    "Refuse `rows` that differ among themselves as much as two of the `domains` do from each other."
+    z, shifts = styles.coordinates(rows.where(~rows.isnan(), styles.centre)), styles.inside[:50, 0]
+    pairs = torch.combinations(torch.arange(len(shifts)))
+    gaps = shifts[pairs[:, 0]] - shifts[pairs[:, 1]]
+    size, along = gaps.norm(dim=1), F.normalize(gaps)
+    noisier = (z.var(0) / styles.variances).median().clamp(min=1)
+    usual = (noisier * along.square() @ styles.variances).sqrt()
+    low, high = (z[:2000] @ along.T).quantile(torch.tensor([0.05, 0.95]), 0)
+    if (
+        len(z) >= 30
+        and (spanned := pairs[(size > 6 * usual) & (high - low > 0.5 * size + 3 * usual)]).numel()
+    ):
+        first, second = (domains[k] for k in spanned[0])
+        raise ValueError(
+            f"Rows of {name!r} differ among themselves as {first!r} does from {second!r}. So those two hold "
+            "different populations, which the model took for style and removed. Fit all domains together."
+        )
+
+
 @torch.no_grad()
 def adapted(run: Checkpoint, styles: Styles, space: Columns, x: Any) -> Checkpoint:
     "`run`, whose `styles` and `space` these are, with the new domains among the rows `x`."
@@ -89,6 +110,7 @@ def adapted(run: Checkpoint, styles: Styles, space: Columns, x: Any) -> Checkpoi
         values = np.concatenate([*space.checked("x", matrix[at], notes.index[at])])
         space = _knowing(space, name, labels[name], values)
         rows = space.measured("new_rows", values, notes.iloc[at], name)[0]
+        _check_spanned(styles, rows, name, domains)
         for part, entry in _style(styles, rows, space, settings).items():
             state[part] = torch.cat([state[part], entry[None]])
             getattr(grown, part).data = state[part]
