@@ -28,6 +28,9 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch
         "sampled": lambda: model.sample(2, "b"),
         "translated": lambda: model.translate(data.observations("a", slice(2)), "a", "b"),
     }
+    if "features" in expected:  # of a table with other columns too
+        whole = uses["translated"]
+        uses["translated"] = lambda: whole()[expected["features"]]
     assert uses.keys() & expected.keys()
     for name in uses.keys() & expected.keys():
         np.testing.assert_allclose(np.asarray(uses[name]()), expected[name].numpy(), atol=1e-4, rtol=0)
