@@ -181,7 +181,8 @@ def test_a_file_too_large_to_read_gives_what_a_small_one_does(tmp_path, monkeypa
     adata = cells(batches(a=a, b=b).sample(frac=1, random_state=0))
     adata.X = adata.X.log1p() if form == "logged" else adata.X.toarray() if form == "dense" else adata.X
     adata.uns["kept"], adata.obs["name"] = "this too", adata.obs.name.astype(object)
-    adata.write_h5ad("cells.h5ad")
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        adata.write_h5ad("cells.h5ad")
     options = {"features": [*adata.var_names[:50]]} if form == "subset" else {}
     for name in ("runs.Results.judge", "runs.Results.keep", "tables.alignment", "tables.code_pairs"):
         monkeypatch.setattr(f"csdi_nb.jobs.{name}", lambda *_, **__: None)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from packaging.version import Version
 
 from ...core.checks import choose, extra
 from ...core.files import replacing
@@ -119,6 +120,12 @@ def _keep_identifiers(frame: pd.DataFrame, features: Sequence[str], as_text: Cal
 _ESCAPE = r"^'(?='*\s*[=+\-@])"  # the apostrophe that `write_table` puts before what looks like a formula
 
 
+# From pandas 3.1 every number is read exactly, and asking for that is deprecated.
+_EXACTLY: dict[str, Any] = (
+    {"float_precision": "round_trip"} if Version(pd.__version__) < Version("3.1") else {}
+)
+
+
 def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, Any]) -> pd.DataFrame:
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         frame = pd.read_csv(
@@ -134,7 +141,7 @@ def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, 
             na_values=[""],
             skip_blank_lines=False,
             skipinitialspace=True,
-            float_precision="round_trip",
+            **_EXACTLY,
             low_memory=False,
         )
     frame.index = pd.RangeIndex(above + 2, above + 2 + len(frame), name=ROW)

@@ -149,7 +149,8 @@ class Layout(_Reading):
         kept = [k for k, name in enumerate(x.columns) if name not in translated.columns]
         at = [*kept, *x.columns.get_indexer_for(translated.columns)]  # one block, however many features
         translated = _typed_as(translated, x.dtypes[translated.columns])
-        y = pd.concat([x.iloc[:, kept].reset_index(drop=True), translated.reset_index(drop=True)], axis=1)
+        parts = [part.reset_index(drop=True) for part in (x.iloc[:, kept], translated)]
+        y = pd.concat(parts, axis=1, ignore_index=True)
         y = y.iloc[:, np.argsort(at)].set_axis(x.index).set_axis(x.columns, axis=1)
         self._relabel(y, label)
         return y
