@@ -38,6 +38,7 @@ nav:
       - nbs/tutorials/photographs.md
       - nbs/tutorials/images.md
       - nbs/tutorials/single_cells.md
+      - nbs/tutorials/sites.md
       - nbs/tutorials/own_generator.md
       - docs/photographs.md
       - docs/translator.md

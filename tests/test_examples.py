@@ -16,6 +16,7 @@ import csdi_nb as cs
 from csdi_nb.cli import _parsed, experiments
 from csdi_nb.model.outputs import write_images
 from csdi_nb.studies.parameters import parse
+from csdi_nb.studies.tables.analyses import simulated_sites
 from csdi_nb.studies.tables.cells import simulated_cells
 
 ROOT = Path(__file__).parents[1]
@@ -45,6 +46,7 @@ def what_the_reader_has(page):
     # A tutorial runs the real one, which takes a minute to compile.
     scanpy = SimpleNamespace(pp=SimpleNamespace(neighbors=lambda cells, use_rep: cells.obsm[use_rep]))
     names = {"cs": cs, "scanpy": scanpy, "cells": cells, "adata": adata, "frame": frame}
+    names["scans"] = simulated_sites(6, 2, 5)
     names |= {"new_school": frame[:12], "other_school": frame[12:24]}
     names |= dict.fromkeys(["x", "cats", "dogs", "lions", "dusk"], x)
     g = torch.nn.Bilinear(2, 3, 5)
