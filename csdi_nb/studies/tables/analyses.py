@@ -86,7 +86,7 @@ def control_spreads(rows: pd.DataFrame, features: list[str], seed: int) -> dict[
 
 # %% ../../../nbs/studies/tables/analyses.ipynb #44391f33
 def _read(y: Any, labels: Any, inside: Any) -> float:
-    y = torch.as_tensor(y.to_numpy() if isinstance(y, pd.DataFrame) else y).float()
+    y = torch.as_tensor(y.to_numpy(copy=True) if isinstance(y, pd.DataFrame) else y).float()
     return label_transfer(y[inside], labels[inside], y[~inside], labels[~inside])
 
 
