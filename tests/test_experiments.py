@@ -25,7 +25,7 @@ FEWER = {
     "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},
     "calibration": {"seeds": "0", "cases": "one missing; GAN, one missing; groups; cell lines"},
     "cells": {"seeds": "0"},
-    "tables": {"seeds": "0"},
+    **{name: {"seeds": "0"} for name in ("tables", "table_studies", "aligner_speed")},
     "estimators": {"probes": "2"},
     "imitation": {"seeds": "0", "weights": "1"},
     "translator": {"seeds": "0"},
@@ -59,7 +59,7 @@ STEPS = {
     "calibration": {2},
     **{name: {4} for name in ("cats", "imitation", "own_images", "own_table", "translator")},
     **{name: {4} for name in ("photographs", "real_photographs", "penalty_on_photographs")},
-    "group_scaling": set(),
+    **{name: set() for name in ("group_scaling", "table_studies", "aligner_speed")},
     "pupils": set(),
     "benchmark": set(),
     "dataset": set(),
@@ -85,7 +85,9 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
     figures = tmp_path / "figures" / name
     assert list(figures.glob("*/*.png"))
     for table in map(pd.read_csv, tables := list(figures.glob("*/*.csv"))):
-        numbers = table.select_dtypes("float")
+        numbers = table.drop(columns="problem", errors="ignore").select_dtypes(
+            "float"
+        )  # empty if all is well
         assert len(table) and (numbers.empty or numbers.notna().any(axis=None))
         if {"metric", "value"} <= set(table):
             assert table.value.notna().mean() > 0.9

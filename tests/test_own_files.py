@@ -38,7 +38,10 @@ def test_text_is_escaped_only_in_text_files(plants, tmp_path, suffix):
     cs.data.write_table(moved, tmp_path / f"moved{suffix}", index=False)
     assert moved.name.str.startswith("=").all()
     read = cs.data.table(tmp_path / f"moved{suffix}", "site").source
-    assert read.name.tolist() == (moved.name if suffix == ".parquet" else "'" + moved.name).tolist()
+    assert read.name.tolist() == moved.name.tolist()
+    if suffix != ".parquet":
+        written = pd.read_csv(tmp_path / f"moved{suffix}", sep="\t" if suffix == ".tsv" else ",")
+        assert written.name.tolist() == ("'" + moved.name).tolist()
     np.testing.assert_array_equal(read.mass, moved.mass)
 
 
