@@ -128,7 +128,7 @@ _EXACTLY: dict[str, Any] = (
 
 def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, Any]) -> pd.DataFrame:
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-        frame = pd.read_csv(
+        frame: pd.DataFrame = pd.read_csv(
             path,
             sep=separator,
             encoding="utf-8-sig",

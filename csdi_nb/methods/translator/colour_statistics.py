@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ...metrics.recolouring import gaussian_map
+from ...metrics.gaussians import gaussian_map
 
 # %% ../../../nbs/methods/translator/colour_statistics.ipynb #7ad25ec9
 def colour_statistics(x: Tensor) -> Tensor:
