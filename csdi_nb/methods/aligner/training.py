@@ -15,7 +15,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...core.host import host_rng, send
+from ...core.host import host_rng, one_thread, send
 from ...data.domains import Data
 from ...data.tables.columns import Columns
 from ...data.tables.rows import Table
@@ -201,7 +201,7 @@ class Aligner:
     @torch.no_grad()
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> tuple[int, Tensor]:
         s, seed = self.settings, int(torch.randint(2**31, (), generator=host_rng(rng)))
-        with float32(self.product.inside), float32(torch.empty(0)):
+        with float32(self.product.inside), float32(torch.empty(0)), one_thread(data.shape[0] <= 256):
             if self._pool is None:
                 chosen = ((d, some_of(n, data.shape[0], len(data.sizes))) for d, n in data.sizes.items())
                 rows = [cast(Table, data).measured(domain, at) for domain, at in chosen]
