@@ -21,6 +21,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..core.checks import Seed, conform
+from ..core.host import one_thread
 from ..data.tables.annotated import MOST_DENSE
 from ..data.tables.columns import Columns
 from ..data.tables.counts import moved_counts
@@ -28,6 +29,7 @@ from ..data.tables.layout import annotations_of
 from ..data.tables.values import MOST_VALUES, Values, listed
 from ..methods.aligner.adapting import adapted
 from ..methods.aligner.styles import Styles
+from ..methods.aligner.training import NARROW
 from ..methods.latents import Pair
 from ..metrics.support import support_of
 from .capabilities import Encodes, Matches, in_any_form
@@ -113,7 +115,8 @@ class _AlignerCodes(Encodes, Matches):
             both = [styles.unit * b.content + b.explained @ styles.axes, styles.unit * (own - b.content)]
             return torch.stack(both, 1).flip(2).cpu().numpy()
 
-        found = torch.from_numpy(np.concatenate([*self._stretches(x, domain, codes)]))
+        with one_thread(self.shape[0] <= NARROW):
+            found = torch.from_numpy(np.concatenate([*self._stretches(x, domain, codes)]))
         return Pair(*(code.contiguous() for code in found.unbind(1)))
 
     def support(self, x: Any, source: str | None = None, target: str | None = None) -> "pd.Series[float]":

@@ -20,6 +20,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from ..core.files import replacing
+from ..core.host import one_thread
 from ..data.domains import Data
 from .checkpoint import Checkpoint, write_checkpoint
 from csdi_nb.train.devices import (
@@ -182,7 +183,7 @@ def train(
         unit="step",
     )
     try:
-        with reused_memory():
+        with reused_memory(), one_thread(getattr(method, "one_thread", False)):
             for step in bar:
                 with tuned_convolutions(settings.fixed_shapes):
                     shown |= run.advance(data, step, settings.average_half_life)
