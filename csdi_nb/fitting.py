@@ -17,6 +17,7 @@ import torch
 
 from .core.checks import Seed, conform, conform_all
 from .core.folders import as_path
+from .core.lock import locked
 from .data.domains import Data, stored_space
 from .data.tables.values import listed
 from .methods.registry import build, default_settings, methods_with, spec_of
@@ -24,7 +25,6 @@ from .model.base import Model
 from .model.encoding import with_encoder
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
 from .train.devices import pick_device
-from .train.lock import locked
 from .train.loop import train
 from .train.migrations import comparable
 from .train.phases import TrainSettings

@@ -18,12 +18,12 @@ from torch import Tensor, nn
 
 from ..core.checks import Seed, choose, conform
 from ..core.folders import as_path, folder
+from ..core.lock import locked
 from ..data.domains import stored_space
 from ..data.tables.values import listed
 from ..methods.registry import build, spec_of
 from ..train.checkpoint import FILE_NAME, Checkpoint, write_checkpoint
 from ..train.devices import working_batch
-from ..train.lock import locked
 
 # %% ../../nbs/model/base.ipynb #2dfcf121
 class MissingCapability(AttributeError, ValueError):
