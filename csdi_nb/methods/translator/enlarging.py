@@ -9,7 +9,7 @@ __all__ = ['detail_gains', 'enlarged']
 import torch
 from torch import Tensor
 
-from ...nets.frames import Strip, smoothed
+from ...nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/enlarging.ipynb #115d16a0
 def detail_gains(x: Tensor, y: Tensor) -> Tensor:
@@ -34,9 +34,7 @@ def detail_gains(x: Tensor, y: Tensor) -> Tensor:
     return gains.flatten(3).permute(0, 3, 1, 2) * boost[:, None]
 
 
-def enlarged(strip: Strip, original: Tensor, x: Tensor, y: Tensor, gains: Tensor) -> Tensor:
-    "A `strip` of the translation of `original` (N, C, H, W), whose small copy `x` became `y`."
-    finer = original[:, :, strip.span] - strip.read(x)
-    return strip.read(y) + (torch.unflatten(strip.read(gains), 1, (x.shape[1], -1)) * finer[:, :, None]).sum(
-        1
-    )
+def enlarged(window: Window, original: Tensor, x: Tensor, y: Tensor, gains: Tensor) -> Tensor:
+    "The translation of `original` (N, C, h, w), a `window` of pictures whose small copy `x` became `y`."
+    matrices = torch.unflatten(window.read(gains), 1, (x.shape[1], -1))
+    return window.read(y) + (matrices * (original - window.read(x))[:, :, None]).sum(1)

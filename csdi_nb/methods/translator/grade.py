@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from ...nets.frames import Strip, smoothed
+from ...nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/grade.ipynb #587f11cd
 class Sites(NamedTuple):
@@ -29,9 +29,9 @@ def blurs(small: Tensor) -> tuple[Tensor, ...]:
     return smoothed(small), smoothed(small, 8), smoothed(small, max(16, min(small.shape[2:]) ** 2 // 50))
 
 
-def sites_in(strip: Strip, x: Tensor, blurred: tuple[Tensor, ...]) -> Sites:
-    "Every pixel of a `strip` of the pictures `x` (N, C, H, W), whose `blurs` are `blurred`."
-    maps = x[:, :, strip.span], *map(strip.read, blurred), strip.places(x.device)
+def sites_in(window: Window, x: Tensor, blurred: tuple[Tensor, ...]) -> Sites:
+    "Every pixel `x` (N, C, rows, columns) of a `window` of pictures whose `blurs` are `blurred`."
+    maps = x, *map(window.read, blurred), window.places(x.device)
     return Sites(*(part.flatten(2) for part in maps))
 
 # %% ../../../nbs/methods/translator/grade.ipynb #a5607c55
@@ -67,4 +67,4 @@ def graded(sites: Sites, grade: Tensor) -> Tensor:
 
 def graded_pictures(x: Tensor, grade: Tensor) -> Tensor:
     "Whole pictures (N, C, h, w) of the training size under a `grade`."
-    return graded(sites_in(Strip(*x.shape[2:]), x, blurs(x)), grade).view(x.shape)
+    return graded(sites_in(Window(*x.shape[2:]), x, blurs(x)), grade).view(x.shape)

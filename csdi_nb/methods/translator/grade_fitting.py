@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .grade import Sites, blurs, grade_parts, graded, graded_pictures
-from ...nets.frames import Strip
+from ...nets.frames import Window
 
 # %% ../../../nbs/methods/translator/grade_fitting.ipynb #7bf934b5
 _CLUSTERS, _OFFSETS = 104, (0, 1, 2, 4, 10)
@@ -24,7 +24,7 @@ def sample_sites(x: Tensor, rng: torch.Generator) -> Sites:
     rows = (torch.randint(height, (n, _CLUSTERS, 1), generator=rng) + offsets * down).clamp(0, height - 1)
     columns = torch.randint(width, (n, _CLUSTERS, 1), generator=rng) + offsets * (1 - down)
     chosen = (rows * width + columns.clamp(0, width - 1)).view(n, 1, -1)
-    maps = x, *blurs(x), Strip(height, width).places(x.device)
+    maps = x, *blurs(x), Window(height, width).places(x.device)
     return Sites(*(part.flatten(2).take_along_dim(chosen, 2) for part in maps))
 
 

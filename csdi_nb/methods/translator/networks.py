@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, leaky_relu
 
-from ...nets.frames import Strip, smoothed
+from ...nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/networks.ipynb #19b5e699
 def _convolution(inputs: int, outputs: int, halve: bool = False, outermost: bool = False) -> nn.Conv2d:
@@ -79,7 +79,7 @@ class Retoucher(nn.Module):
     def forward(self, maps: Tensor, style: Tensor) -> Tensor:
         changes = self.local(self.features(maps, style)) / 2 + self.overall(style)[..., None, None] / 4
         with torch.autocast(maps.device.type, enabled=False):  # bf16 would band a smooth sky
-            changes = Strip(*maps.shape[2:]).read(changes.float())
+            changes = Window(*maps.shape[2:]).read(changes.float())
             matrix, offset, sharpen, stroke, extra = changes.split(self.sizes, 1)
             x = maps[:, : offset.shape[1]].contiguous()
             detail = 3 * (x - smoothed(x))
