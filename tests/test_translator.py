@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import csdi_nb as cs
-from csdi_nb.methods.translator import codec
-from csdi_nb.metrics.recolouring import colour_transfer
-from csdi_nb.nets.frames import resized, strips
+from csdi_nb.data.datasets.stains import stained_tissue
+from csdi_nb.methods.translator import codec, grade_choice, translation
+from csdi_nb.metrics.recolouring import colour_transfer, pixel_gain
+from csdi_nb.nets.frames import resized, windows
 
 
 def fit(data, **settings):
@@ -45,11 +46,13 @@ def test_a_picture_keeps_its_shape_and_ignores_its_batch(mixed, height, width, s
     torch.testing.assert_close(mixed.translate(x[:1], "a", "c", seed=seed), y[:1], atol=2e-3, rtol=0)
 
 
-def test_strips_leave_no_seams(mixed, monkeypatch):
+def test_windows_leave_no_seams(mixed, monkeypatch):
     x = scenes(1, 0, size=(90, 50))
     whole = mixed.translate(x, "a", "b")
-    monkeypatch.setattr(codec, "strips", lambda height, width: strips(height, width, 7 * width))
-    torch.testing.assert_close(mixed.translate(x, "a", "b"), whole)
+    monkeypatch.setattr(translation, "windows", lambda height, width: windows(height, width, 17))
+    torch.testing.assert_close(
+        mixed.translate(x, "a", "b"), whole, atol=1e-4, rtol=0
+    )  # sums in another order
     assert (whole - x).abs().mean() > 0.02
 
 
@@ -102,7 +105,7 @@ def test_blank_pictures_train_and_stay_finite():
 def test_the_report_says_when_a_baseline_is_as_good():
     data = cs.data.Data({"a": scenes(60, 0), "b": scenes(60, 1) + 0.2})
     found = cs.report(cs.evaluate(fit(data, grade_steps=4), data))
-    assert "Colour transfer is as good" in str(found)
+    assert "A simple tool is as good" in str(found)
     assert not {"input_kept", "distance_over_unchanged"} & found.findings.keys()
 
 
@@ -126,3 +129,59 @@ def test_a_table_is_refused():
     table = cs.data.table(pd.DataFrame({"site": [*"abab"], "x": [1.0, 2, 3, 4]}), "site")
     with pytest.raises(ValueError, match="translator is for images"):
         fit(table)
+
+
+def test_pictures_of_one_pixel_train_and_are_scored():
+    data = cs.data.Data({name: scenes(10, k, size=(1, 1)) for k, name in enumerate("ab")})
+    assert cs.evaluate(fit(data), data, n=10).value.notna().all()
+
+
+def test_the_report_says_when_shapes_differ():
+    stripes = torch.arange(32.0).add(torch.randn(2, 60, 1, 1, 1, generator=torch.manual_seed(0))).sin() / 4
+    plain = [scenes(60, k, size=(32, 32)) / 2 for k in range(2)]
+    for other, differs in [(stripes[1].mT, True), (stripes[1] + 0.2, False)]:
+        data = cs.data.Data({"a": plain[0] + stripes[0], "b": plain[1] + other})
+        found = cs.report(cs.evaluate(fit(data, grade_steps=0), data))
+        assert ("shape_gap" in found.findings) == differs
+        assert not differs or "--method csdi changes shapes" in str(found)
+
+
+def test_light_from_the_side_is_moved_at_least_as_well_as_by_a_gain_for_each_pixel():
+    lamp = 0.55 + 0.45 * (-8 * torch.linspace(-1, 1, 16)).tanh()
+    left, right = ((scenes(30, k) / 2 + 1) * light - 1 for k, light in enumerate([lamp, lamp.flip(0)]))
+    x, truth = ((scenes(10, 2) / 2 + 1) * light - 1 for light in (lamp, lamp.flip(0)))
+    noise = 0.05 * torch.randn(3, 30, 3, 16, 16, generator=torch.manual_seed(0))
+    left, right, x = (
+        (z + some[: len(z)]).clamp(-1, 1) for z, some in zip((left, right, x), noise, strict=True)
+    )
+    y = fit(cs.data.Data({"left": left, "right": right})).translate(x, "left", "right")
+    assert (y - truth).square().mean() < (pixel_gain(x, left.mean(0), right.mean(0)) - truth).square().mean()
+
+
+@pytest.fixture(scope="module")
+def stains():
+    return cs.data.Data({name: stained_tissue(20, 32, k, seed=k) for k, name in enumerate("ab")})
+
+
+@pytest.mark.parametrize("settings", [{}, {"network_share": 1, "steps": 10, "learning_rate": 0.02}])
+def test_glass_stays_blank_and_a_slide_is_translated_however_it_is_cut(stains, settings):
+    model, region = fit(stains, **settings), stained_tissue(1, 320, 0, seed=5)
+    glass = stained_tissue(1, 32, 0, seed=6, glass=1)
+    assert model.tiles and (model.translate(glass, "a", "b") - glass).mean((2, 3)).abs().max() < 0.04
+    whole, part = (model.translate(x, "a", "b") for x in (region, region[..., 64:256, 64:256]))
+    margin = 64 if settings else 9
+    inner = slice(margin, -margin)
+    assert (whole[..., 64:256, 64:256] - part)[..., inner, inner].abs().max() < (0.02 if settings else 1e-5)
+    if not settings:
+        assert (whole - stained_tissue(1, 320, 1, seed=5)).abs().mean() < 0.06
+
+
+@pytest.mark.parametrize("tiles", [False, True])
+def test_a_cast_is_undone_among_eleven_domains_with_linear_work(monkeypatch, tiles):
+    fits, fit_grade = [], grade_choice.fit_grade
+    monkeypatch.setattr(grade_choice, "fit_grade", lambda *given: fits.append(1) or fit_grade(*given))
+    casts = 0.08 * torch.randn(11, 3, 1, 1, generator=torch.manual_seed(0))
+    data = cs.data.Data({str(k): scenes(20, k, size=(8, 8)) + casts[k] for k in range(11)})
+    x, right = data.tensor("0"), scenes(20, 0, size=(8, 8)) + casts[1]
+    y = fit(data, tiles=tiles, grade_steps=2).translate(x, "0", "1")
+    assert (y - right).square().mean() < (x - right).square().mean() / 4 and len(fits) <= 20

@@ -33,6 +33,8 @@ def colours(images: Tensor) -> Tensor:
 
 
 def layout(images: Tensor) -> Tensor:
-    edges = torch.cat(torch.gradient(images, dim=(2, 3)), dim=1).norm(dim=1)
+    edges = torch.cat(torch.gradient(images, dim=(2, 3)) if min(images.shape[2:]) > 1 else [images], 1).norm(
+        dim=1
+    )
     grid = adaptive_avg_pool2d(edges, 16).flatten(1)
     return normalize(grid - grid.mean(1, keepdim=True))

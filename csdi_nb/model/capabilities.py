@@ -18,6 +18,7 @@ from torch import Tensor
 
 from ..data.domains import Data
 from ..methods.latents import Pair
+from ..methods.translator.translation import Reader
 from .base import Model
 
 # %% ../../nbs/model/capabilities.ipynb #66e0a26b
@@ -183,6 +184,16 @@ class Translates(Capability):
 
 class Enlarges(Translates):
     "Translates pictures of any height and width, and not only those of the training shape."
+
+    @abstractmethod
+    def in_windows(
+        self, read: Reader, size: Sequence[int], source: str, target: str, style_from: Any, seed: int | None
+    ) -> Reader:
+        "What reads any window of the translation of a file's picture of `size` = (H, W), which `read` reads."
+
+    @abstractmethod
+    def keeps_grey(self, source: str, target: str) -> bool:
+        "Whether a grey picture is still grey when it is translated."
 
 
 class Matches(Translates):

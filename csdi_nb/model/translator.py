@@ -8,6 +8,7 @@ __all__ = ['TranslatorModel']
 # %% ../../nbs/model/translator.ipynb #120e387e
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, cast
 
 import torch
@@ -16,8 +17,8 @@ from torch import Tensor, nn
 from ..core.checks import Count, conform
 from ..data.images.pixels import Pixels, as_float
 from ..methods.latents import Pair
-from ..methods.translator.codec import translate
 from ..methods.translator.colour_statistics import colour_statistics
+from ..methods.translator.translation import Reader, Route, translate, translation
 from .base import seeded
 from .capabilities import Encodes, Enlarges, Painter, Restyles, Splits, in_any_form
 from ..nets.frames import resized
@@ -68,10 +69,31 @@ class TranslatorModel(_PictureCodes, Restyles, Enlarges):
         style: Tensor = self._generator.style(self._generator.clouds.sample(domains, seeded(seed)), domains)
         return style.cpu()
 
+    @cached_property
+    def _routes(self) -> dict[tuple[int, int], Route]:
+        return {}
+
+    def _route(self, source: int, target: int) -> Route:
+        if (source, target) not in self._routes:
+            self._routes[source, target] = Route(self._generator, source, target, self.settings.network_share)
+        return self._routes[source, target]
+
+    @property
+    def tiles(self) -> bool:
+        "Whether a larger picture is more of a slide, and not the same frame in more detail."
+        return bool(self._generator.tiles)
+
+    @property
+    def _zoom(self) -> list[float]:
+        return [float(word) for word in self.origin.get("zoom", "1 1").split()]
+
+    def _zoom_of(self, x: Tensor) -> list[float]:
+        "Pictures of the training shape are taken to be at its scale, and others at that of the files."
+        return [1, 1] if x.shape[1:] == self.shape else self._zoom
+
     def network_share(self, source: str, target: str) -> float:
-        "How much of a default translation the networks make, from 0 to 1. A grade makes the rest."
-        _, share = self._generator.grades.between(self._position(source), self._position(target))
-        return float(share if self.settings.network_share is None else self.settings.network_share)
+        "How much of a default translation the networks make, from 0 to 1. A simpler change makes the rest."
+        return float(self._route(self._position(source), self._position(target)).share)
 
     def painter(self, x: Any, domain: str) -> tuple[Painter, Tensor]:
         def paint(style: Tensor) -> Tensor:
@@ -82,11 +104,16 @@ class TranslatorModel(_PictureCodes, Restyles, Enlarges):
 
         return paint, self.encode(x, domain).style
 
-    def _tones(self, style_from: object, n: int) -> Tensor:
+    def _wanted(self, n: int, target: str, style_from: object, seed: int | None) -> Tensor | None:
+        if style_from is None:
+            clouds = self._generator.clouds
+            return (
+                None if seed is None else cast(Tensor, clouds.sample(self._domains(n, target), seeded(seed)))
+            )
         references = self.space.read("style_from", self._references(style_from, n))
-        return torch.cat(
-            [colour_statistics(self._generator.small(some)) for _, some in self._batches(references)]
-        ).expand(n, -1)
+        zoom = self._zoom_of(references)
+        parts = [colour_statistics(self._generator.seen(some, zoom)) for _, some in self._batches(references)]
+        return torch.cat(parts).expand(n, -1)
 
     @in_any_form
     @torch.no_grad()
@@ -110,16 +137,23 @@ class TranslatorModel(_PictureCodes, Restyles, Enlarges):
             ValueError: For an unknown domain, or another number of channels.
         """
         x, positions = self.space.read("x", x), (self._position(source), self._position(target))
-        wanted = None if style_from is None else self._tones(style_from, len(x))
-        if wanted is None and seed is not None:
-            wanted = self._generator.clouds.sample(self._domains(len(x), target), seeded(seed))
-        return self._translate(x, *positions, wanted)
+        return self._translate(x, *positions, self._wanted(len(x), target, style_from, seed))
 
     @torch.no_grad()
     def _translate(self, x: Tensor, source: int, target: int, wanted: Tensor | None) -> Tensor:
-        y, share = torch.empty(x.shape), self.settings.network_share
+        y, route, zoom = torch.empty(x.shape), self._route(source, target), self._zoom_of(x)
         for rows, some in self._batches(x):
-            y[rows] = translate(
-                self._generator, some, source, target, None if wanted is None else wanted[rows], share
-            )
+            y[rows] = translate(route, some, None if wanted is None else wanted[rows], zoom)
         return y
+
+    def in_windows(
+        self, read: Reader, size: Sequence[int], source: str, target: str, style_from: Any, seed: int | None
+    ) -> Reader:
+        route = self._route(self._position(source), self._position(target))
+        wanted = self._wanted(1, target, style_from, seed)
+        made = translation(route, lambda window: read(window).to(self.device), size, wanted, self._zoom)
+        return lambda window: made(window).cpu()
+
+    def keeps_grey(self, source: str, target: str) -> bool:
+        grey = self._generator.grey
+        return bool(grey[self._position(target)] or not grey[self._position(source)])

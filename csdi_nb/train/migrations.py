@@ -25,6 +25,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     | {"plain_discriminator": False, "compile": False, "decay_steps": 0},
     "ada_kimg": {"bounded": False, "critic_rate": 1.0, "deviation_by_domain": False, "conditional_r1": False},
     "cycle_weight": {"style_start": 1.0, "last_norm": True, "flip_chance": 0.0, "crop_chance": 0.0},
+    "grade_steps": {"tiles": None},
 }
 
 
@@ -56,6 +57,23 @@ def _without_rows(fields: Mapping[str, Any]) -> dict[str, Any]:
     return states | {"unsaved": {"samples": rows}}
 
 
+def _with_links(fields: Mapping[str, Any]) -> dict[str, Any]:
+    "A translator of format 2 had a grade for every pair of domains, and took all pictures as frames."
+    old, (channels, *_) = fields["averaged"], fields["data"]["shape"]
+    domains, shares = len(old["grey"]), old["grades.shares"]
+    new = {
+        "grades.ends": torch.ones_like(shares).nonzero(),
+        "grades.grades": old["grades.grades"].flatten(0, 1),
+        "grades.fields": torch.zeros(domains**2, 2 * channels, 1, 1),
+        "grades.shares": shares.flatten(),
+        "tiles": torch.tensor(False),
+        "faint": torch.zeros(domains),
+        "pools": torch.zeros(domains, 4, channels, 1, dtype=torch.half),
+    }
+    weights = fields["weights"] | {f"codec.{name}": x for name, x in new.items()}
+    return {"averaged": old | new, "weights": weights}
+
+
 def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
     "The contents of a checkpoint file of any format, as the fields of today's."
     fields = {name: value for name, value in stored.items() if name != "format"}
@@ -66,6 +84,11 @@ def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
         settings = added | settings if mark in settings else settings
     if "landmarks" in fields.get("averaged", {}):
         fields |= _without_rows(fields)
+    if stored["format"] < 3 and "grades.shares" in fields.get("averaged", {}):
+        fields |= _with_links(fields)
+    if stored["format"] < 3 and (origin := fields.get("data", {}).get("origin", {})).get("square"):
+        # A folder was read at 8 bits, in three channels, from each file's first frame.
+        fields["data"] = fields["data"] | {"origin": origin | {"depth": "8"}}
     return fields | {"settings": settings}
 
 # %% ../../nbs/train/migrations.ipynb #44ccb276
@@ -74,6 +97,10 @@ def comparable(schema: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str
     schema = dict(schema)
     if schema["origin"].get("profiles") == "ignored" and "profiles" not in stored["origin"]:
         schema["origin"] = {name: value for name, value in schema["origin"].items() if name != "profiles"}
+    if "depth" in stored["origin"]:  # such a run recorded no zoom, and plain files are the same at 8 bits
+        schema["origin"] = {k: v for k, v in schema["origin"].items() if k != "zoom"} | {"depth": "8"}
+    if "pale" not in stored:
+        schema.pop("pale", None)
     if "inputs" in schema and "inputs" not in stored:  # the checksums of a table's own values
         del schema["inputs"]
         scaling = schema["preprocessing"]

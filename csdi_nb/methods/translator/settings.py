@@ -30,6 +30,9 @@ class TranslatorSettings(TrainSettings):
     imitation_weight: Weight
     grade_steps: Annotated[int, Range(0)]  # of each fit of a grade; 0 fits none
     network_share: Annotated[float, Range(0, 1)] | None = None  # of a default translation; None asks the data
+    tiles: bool | None = (
+        None  # whether pictures are cut from a slide, and not whole frames; None asks the data
+    )
 
     adjustable = (*TrainSettings.adjustable, "network_share")
 

@@ -19,13 +19,12 @@ from ...data.domains import Data
 from ...jacobian.imitating import imitation
 from ..adversarial import check_domains, second_order, take_turns
 from ..spec import MethodSpec
-from .codec import Codec, is_grey, translate
+from .codec import Codec
 from .colour_statistics import colour_statistics, tone_map
-from .grade import Sites
-from .grade_choice import MOST_GRADED
-from .grade_fitting import sample_sites
 from .networks import PatchCritic
 from .settings import TranslatorSettings, translator_settings
+from .survey import survey
+from .translation import Route, translate
 from ...train.phases import Phase, Term, float32
 
 # %% ../../../nbs/methods/translator/training.ipynb #b039415c
@@ -40,28 +39,6 @@ def edge_loss(x: Tensor, y: Tensor) -> Tensor:
     aa, bb, ab = (avg_pool2d(product.mean(1, keepdim=True), 5, 2) for product in (a * a, b * b, a * b))
     size_a, size_b = aa + 0.03**2, bb + 0.03**2
     return (aa / size_a + bb / size_b - 2 * ab.abs() * (size_a * size_b).rsqrt()).mean()
-
-# %% ../../../nbs/methods/translator/training.ipynb #da0360b2
-def _survey(codec: Codec, data: Data, grade_steps: int) -> None:
-    grading, rng = grade_steps and codec.domains <= MOST_GRADED, torch.Generator().manual_seed(0)
-    most = max(256, min(4096, 8192 // codec.domains, 2**26 // (data.shape[1] * data.shape[2])))
-    measured, sites, pictures = [], [], []
-    for position, domain in enumerate(data.domains):
-        rows = torch.randperm(len(data.factors(domain)), generator=rng)[:most]
-        own, grey, sampled = [], True, []
-        for some in rows.split(32):
-            x = data.tensor(domain, some)
-            own.append(colour_statistics(codec.small(x)))
-            grey &= bool(is_grey(x).all())
-            if grading:
-                sampled.append(sample_sites(x, rng))
-        measured.append(torch.cat(own))
-        codec.grey[position] = grey
-        if grading:
-            sites.append(Sites(*map(torch.cat, zip(*sampled, strict=True))))
-            pictures.append(data.tensor(domain, rows[:48]))
-    codec.clouds.fit(measured)
-    codec.grades.fit(sites, pictures, grade_steps)
 
 # %% ../../../nbs/methods/translator/training.ipynb #f43a4542
 _distance = partial(smooth_l1_loss, beta=0.05)
@@ -124,13 +101,13 @@ class TranslatorTraining:
         codec, n = self.product, self.settings.batch_size // parts
         sources = take_turns(codec.domains, n, rng)
         targets = (sources + torch.randint(1, codec.domains, (n,), generator=host_rng(rng))) % codec.domains
-        flipped, nearest, round_trip = torch.rand(3, n, 1, 1, 1, generator=rng, device=rng.device) < 0.5
-        with float32(flipped):
+        nearest, round_trip = torch.rand(2, n, 1, 1, 1, generator=rng, device=rng.device) < 0.5
+        with float32(nearest):
             if step == 1 and not self._surveyed:
-                _survey(codec, data, self.settings.grade_steps)
+                survey(codec, data, self.settings)
                 self._surveyed = True
             real = codec.small(send(data.draw(sources, rng), rng.device))
-            real, nearest = torch.where(flipped, real.flip(3), real), nearest.view(n, 1)
+            nearest = nearest.view(n, 1)
             maps = torch.stack([*map(self._tone_map, sources.tolist(), targets.tolist())])
             sources, targets = send(sources, rng.device), send(targets, rng.device)
             least = codec.clouds.transport(colour_statistics(real), sources, targets, send(maps, rng.device))
@@ -186,7 +163,7 @@ class TranslatorTraining:
         rows = []
         for source, x in enumerate(self._shown):
             x, target = x.to(product.grey.device), (source + 1) % product.domains
-            rows += [x, translate(product, x, source, target, share=self.settings.network_share)]
+            rows += [x, translate(Route(product, source, target, self.settings.network_share), x)]
         return torch.stack(rows) if rows else None
 
 # %% ../../../nbs/methods/translator/training.ipynb #3e34fcc9
