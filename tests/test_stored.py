@@ -7,6 +7,7 @@ from typing import get_args, get_type_hints
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 import torch
 
 import csdi_nb as cs
@@ -22,11 +23,20 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch
     expected = torch.load(run / "expected.pt")
     model = cs.load(run, device="cpu")
     raw, options = expected["data"], expected.get("options", {})
-    data = cs.data.table(pd.DataFrame(raw), "site", **options) if "site" in raw else cs.data.Data(raw)
+    if "size" in options:  # a folder of stacks of 12 bits
+        for domain, stacks in raw.items():
+            (tmp_path / "in" / domain).mkdir(parents=True)
+            for k, stack in enumerate(stacks.numpy()):
+                tifffile.imwrite(tmp_path / "in" / domain / f"{k}.tif", stack.astype("u2"))
+        data = cs.data.image_folder(tmp_path / "in", **options, cache=tmp_path / "cache")
+    else:
+        data = cs.data.table(pd.DataFrame(raw), "site", **options) if "site" in raw else cs.data.Data(raw)
     uses = {
         "decoded": lambda: model.decode(*model.sample_codes(2, "b")),
         "sampled": lambda: model.sample(2, "b"),
-        "translated": lambda: model.translate(data.observations("a", slice(2)), "a", "b"),
+        "translated": lambda: model.translate(
+            data.in_space(model.space).observations("a", slice(2)), "a", "b"
+        ),
     }
     if "features" in expected:  # of a table with other columns too
         whole = uses["translated"]

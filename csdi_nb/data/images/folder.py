@@ -6,77 +6,89 @@
 __all__ = ['ImageFolder', 'image_folder']
 
 # %% ../../../nbs/data/images/folder.ipynb #921f5878
-import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from hashlib import sha256
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor
 
 from ...core.checks import Range, Seed, choose, conform
-from ...core.files import replacing
 from ...core.folders import as_path, folder
+from ...core.spaces import Space
 from ..domains import Data
-from .depth import FULL_WHITE
-from .files import Reading, Square, read_images, survey
+from .cache import decoded
+from .depth import FULL_WHITE, Reading
+from .files import Square
 from .layout import folder_layout
+from .pixels import Pixels, trusted
 from ..splits import split
 
 # %% ../../../nbs/data/images/folder.ipynb #e5baf2a8
-def _checksum(*parts: object) -> str:
-    return sha256(ascii(parts).encode()).hexdigest()[:16]
-
-
-def _stamp(path: Path) -> tuple[object, ...]:
-    status = path.stat()
-    return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _decoded(
-    paths: Sequence[Path], size: int, square: Square, home: Path, white: int | None, profiles: bool
-) -> tuple[Tensor, Reading]:
-    stamp, shape = _checksum(*map(_stamp, paths), white, profiles), (len(paths), 3, size, size)
-    cache = next(home.glob(f"{stamp}-*.uint8"), None)
-    if cache is None or cache.stat().st_size != np.prod(shape):
-        found = survey(paths)
-        reading = Reading(white or found.white or FULL_WHITE, profiles and found.profiles)
-        cache = home / f"{stamp}-{reading.white}-{reading.profiles:d}.uint8"
-        with replacing(cache) as partial, partial.open("wb") as file:
-            file.writelines(batch.tobytes() for batch in read_images(paths, size, square, reading))
-        for stale in set(home.glob("*.uint8")) - {cache}:
-            with suppress(PermissionError):  # on Windows, while an earlier dataset still maps it
-                stale.unlink(missing_ok=True)
-    _, scale, converted = cache.stem.split("-")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*not writable")  # `Data` hands out only copies
-        return torch.from_numpy(np.memmap(cache, np.uint8, "r", shape=shape)), Reading(
-            int(scale), converted == "1"
-        )
-
-# %% ../../../nbs/data/images/folder.ipynb #02c82ba5
 class ImageFolder(Data):
     "Images that remember their files. Get one from `image_folder`."
 
     def __init__(
         self,
         images: Mapping[str, Tensor],
-        files: Mapping[str, list[str]],
+        files: Mapping[str, list[tuple[str, int]]],
         root: Path | None = None,
         **known: Any,
     ) -> None:
-        super().__init__(images, **known)
+        with trusted():
+            super().__init__(images, **known)
         self._files, self.root = files, root
+        self._again: Callable[[dict[str, Any]], Data] | None = None
 
     def factors(self, domain: str) -> pd.DataFrame:
-        "Each image's `file`, as a path from the dataset's folder."
-        return pd.DataFrame({"file": self._files[choose("domain", domain, self._files)]})
+        "Each image's `file`, as a path from the dataset's folder, and its `frame` if there are stacks."
+        found = pd.DataFrame(self._files[choose("domain", domain, self._files)], columns=["file", "frame"])
+        return found if any(frame for rows in self._files.values() for _, frame in rows) else found[["file"]]
 
-# %% ../../../nbs/data/images/folder.ipynb #3ae3d15d
+    def in_space(self, space: Space) -> Data:
+        if not (self._again and isinstance(space, Pixels) and "square" in space.origin):
+            return self
+        own, wanted = Reading.of(self.origin), Reading.of(space.origin, space.shape[0])
+        if own.origin() == wanted.origin() or not (wanted.shallow or wanted.channels == self.shape[0]):
+            return self
+        return self._again({key: x for key, x in vars(wanted).items() if key != "profiles"})
+
+
+def _read(
+    root: Path,
+    parts: Any,
+    size: int,
+    square: Square,
+    cache: Path,
+    given: dict[str, Any],
+    taken: dict[str, Any],
+) -> ImageFolder:
+    "`given` has the fields of the `Reading` that the user set, and `taken` those of a model."
+    paths = [path for part in parts[0] for some in part.values() for path in some]
+    found = decoded(paths, size, square, cache, (str(root), *parts[1:]), taken | given)
+    origin, frames = {"source": "image_folder", "square": square} | found.origin, iter(found.frames)
+    files = [
+        {
+            name: [
+                (path.relative_to(root).as_posix(), k)
+                for path, some in zip(paths, islice(frames, len(paths)), strict=True)
+                for k in some
+            ]
+            for name, paths in part.items()
+        }
+        for part in parts[0]
+    ]
+    images = iter(found.pixels.split([len(rows) for part in files for rows in part.values()]))
+    training, aside = (({name: next(images) for name in part}, part) for part in files)
+    held_out = ImageFolder(*aside, root, origin=origin) if files[1] else None
+    data = ImageFolder(*training, root, held_out=held_out, origin=origin)
+    data._again = None if found.plain else partial(_read, root, parts, size, square, cache, given)
+    return data
+
+# %% ../../../nbs/data/images/folder.ipynb #fbb6c8d1
 def image_folder(
     path: str | Path,
     size: int = 64,
@@ -93,17 +105,17 @@ def image_folder(
     Args:
         path: The folder. It may have parts, as in `train/cat`, `cat/train` or `trainA`, and `val` or
             else `test` is then held out.
-        size: The side of the squares (3, size, size) that training sees, from 8 to 1,024.
+        size: The side of the squares (C, size, size) that training sees, from 8 to 1,024.
         square: Crop the centre, pad with white, or stretch the whole frame, which suits `translator`.
         held_out: Without such a part, the share of each domain to set aside.
         seed: Which images those are.
         cache: Where decoded images are kept; by default under the data folder.
-        white: The brightest value in files of more than 8 bits. By default it is that of the smallest of
-            8, 10, 12, 14 and 16 bits that holds them all. A model stores it, for the files it translates.
+        white: The brightest value in files of more than 8 bits. By default the scale is read from
+            all of them. A model stores it, for the files it translates.
         profiles: Convert colour profiles to sRGB.
 
     Returns:
-        The dataset, whose `factors` name each image's file.
+        The dataset, whose `factors` name each image's file. C is 3, or the files' own channels.
 
     Raises:
         FileNotFoundError: If `path` is no folder.
@@ -119,31 +131,5 @@ def image_folder(
     if not parts[1]:
         files = {name: np.array(paths) for name, paths in parts[0].items()}
         parts = split(files, held_out, "rows", np.random.default_rng(seed))
-    groups = [paths for part in parts for paths in part.values()]
-    home /= _checksum(str(root), size, square, held_out, seed)
-    pixels, reading = _decoded([p for paths in groups for p in paths], size, square, home, white, profiles)
-    images = iter(pixels.split([*map(len, groups)]))
-    training, aside = (
-        (
-            {name: next(images) for name in part},
-            {name: [p.relative_to(root).as_posix() for p in paths] for name, paths in part.items()},
-        )
-        for part in parts
-    )
-    origin = {"source": "image_folder", "square": square}
-    if reading.profiles or not profiles:
-        origin["profiles"] = "converted" if profiles else "ignored"
-    if reading.white != FULL_WHITE:
-        origin["white"] = str(reading.white)
-        if white is None:
-            warnings.warn(
-                f"No 16-bit file has a value above {reading.white:,}, so that is white in all of them. "
-                "To choose the scale, give image_folder a white.",
-                stacklevel=2,
-            )
-    return ImageFolder(
-        *training,
-        root,
-        held_out=ImageFolder(*aside, root, origin=origin) if parts[1] else None,
-        origin=origin,
-    )
+    given: dict[str, Any] = {"profiles": profiles} | ({"integers": [[0], [white]]} if white else {})
+    return _read(root, (parts, held_out, seed), size, square, home, given, {})
