@@ -22,7 +22,7 @@ from ..core.checks import choose, conform
 from ..core.host import host_rng
 from ..core.spaces import Space, kind_of
 from .groups import Groups
-from .images.pixels import Pixels, as_float, check_images, from_array, warn_of_range
+from .images.pixels import Pixels, are_pale, as_float, check_images, check_range, from_array
 from .tables.columns import Columns
 from .tables.values import listed
 
@@ -128,8 +128,10 @@ class Data:
         first = from_array(name, first, (1, 3)) if isinstance(first, np.ndarray) else first
         space = Pixels(tuple(check_images(name, first).shape[1:]))
         tensors = {d: space.read(f"Domain {d!r}", x).cpu() for d, x in observations.items()}
-        warn_of_range("the domains", tensors.values())
-        return space, tensors
+        check_range("the domains", tensors.values(), pale=False)
+        for domain, x in tensors.items():
+            check_range(f"domain {domain!r}", [x], pale=True)
+        return Pixels(space.shape, pale=any(map(are_pale, tensors.values()))), tensors
 
     @cached_property
     def groups(self) -> Groups:
@@ -199,7 +201,7 @@ class Data:
             "sizes": dict(self.sizes),
             "origin": self.origin,
             "checksums": self._checksums(),
-        }
+        } | ({"pale": True} if getattr(self.space, "pale", False) else {})
 
     def _checksums(self) -> dict[str, str]:
         return {
@@ -222,5 +224,5 @@ class Data:
 def stored_space(schema: Mapping[str, Any]) -> Space:
     "The space of the data that had this schema."
     if kind_of(schema["shape"]) == "images":
-        return Pixels(tuple(schema["shape"]), schema["origin"])
+        return Pixels(tuple(schema["shape"]), schema["origin"], pale="pale" in schema)
     return Columns(**schema["preprocessing"])

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.checks import Count, choose, conform
 from ..data.domains import ClassTruth, Data
+from ..data.images.pixels import trusted
 from ..data.tables.rows import Table
 from .blocks import FACTORS
 from csdi_nb.evaluation.classes import (
@@ -98,6 +99,7 @@ def _table(inputs: Inputs, invert: bool) -> pd.DataFrame:
     return table.sort_values("metric", kind="stable", ignore_index=True)
 
 # %% ../../nbs/evaluation/scoring.ipynb #16159f90
+@trusted()
 def evaluate(
     model: Model,
     data: Data,
