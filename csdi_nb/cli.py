@@ -144,10 +144,12 @@ def _job(name: str, given: dict[str, Any]) -> None:
 def _translate(given: argparse.Namespace) -> None:
     from csdi_nb.fitting import load
     from csdi_nb.model.outputs import translate_folder
+    from csdi_nb.train.processes import ProcessGroup
 
     run = as_path("run", given.run)
     seeds = sorted(run.glob("seed*/checkpoint.pt"))  # as `csdi images` lays out its runs
-    model = load(seeds[0] if seeds and not (run / "checkpoint.pt").exists() else run, device=given.device)
+    device = ProcessGroup().device or given.device
+    model = load(seeds[0] if seeds and not (run / "checkpoint.pt").exists() else run, device=device)
     written = translate_folder(
         model,
         given.folder,

@@ -86,11 +86,11 @@ def test_awkward_images_are_translated_under_their_own_names(tmp_path):
 
     written = cs.translate_folder(model, tmp_path / "in/a", "a", "b", tmp_path / "out")
     names = [path.relative_to(tmp_path / "out").as_posix() for path in written]
-    assert names == ["deep/er/x.png", "y.TIFF.png", "y.gif.png", "猫.png"]
+    assert names == ["deep/er/x.png", "y.TIFF", "y.png", "猫.png"]
     saved = torch.tensor(np.stack([Image.open(path) for path in written])).permute(0, 3, 1, 2) / 127.5 - 1
     torch.testing.assert_close(saved, model.translate(data.observations("a"), "a", "b"), atol=0.005, rtol=0)
     with pytest.raises(FileExistsError, match="exists already"):
-        cs.translate_folder(model, tmp_path / "in/a", "a", "b", tmp_path / "out")
+        cs.translate_folder(model, tmp_path / "in/a", "b", "a", tmp_path / "out")
 
 
 def test_an_encoder_is_stored_and_refitted_when_training_goes_on(data, tmp_path):

@@ -48,7 +48,7 @@ def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path
         "new_one/old/deep/er.png": ("L", (33, 71)),
         "new_one/old/tiny.png": ("RGB", (3, 2)),
         "old/new one/a.png": ("RGB", (50, 50)),
-        "old/new one/b.png": ("RGB", (20, 64)),
+        "old/new one/b.tif": ("RGB", (20, 64)),
     }
     assert set(pd.read_csv(results / "codes.csv").file) == set(FILES)
     assert (results / "contact_sheet.png").exists() and "samples" in printed and "not checked" in printed
@@ -66,7 +66,7 @@ def test_every_picture_comes_back_and_the_run_translates_more(pictures, tmp_path
     ]
     assert main([*command, str(out)]) == 0
     assert (out / "猫.png").read_bytes() == (results / "translations/new_one/old/猫.png").read_bytes()
-    assert main([*command, str(out)]) == 1 and "exists already" in capsys.readouterr().err
+    assert main([*command, str(out), "--seed", "1"]) == 1 and "exists already" in capsys.readouterr().err
 
     assert main([*command, str(tmp_path / "styled"), "--style-from", str(pictures / "new one/b.tif")]) == 0
     assert (tmp_path / "styled/猫.png").read_bytes() != (out / "猫.png").read_bytes()
@@ -108,14 +108,13 @@ def test_a_model_keeps_the_scale_of_its_twelve_bit_files(tmp_path):
     for file, factor in {"cells/a": 4095 / 255, "cells/b": 4095 / 255, "dim": 4095 / 255 / 8}.items():
         (tmp_path / file).mkdir(parents=True)
         Image.fromarray((levels * factor).round().astype(np.uint16)).save(tmp_path / file / "x.tif")
-    with pytest.warns(match="above 4,095"):
-        data = cs.data.image_folder(tmp_path / "cells", 16, cache=tmp_path / "cache")
+    data = cs.data.image_folder(tmp_path / "cells", 16, cache=tmp_path / "cache")
     cs.fit(data, "translator", "smoke", tmp_path / "run", progress=False)
 
     model = cs.load(tmp_path / "run")
     (written,) = cs.translate_folder(model, tmp_path / "dim", "a", "b", tmp_path / "out")
     expected = model.translate(torch.tensor(levels / 8).round().byte().expand(1, 3, -1, -1), "a", "b")
-    np.testing.assert_allclose(np.asarray(Image.open(written)) / 127.5 - 1, expected[0, 0], atol=0.02)
+    np.testing.assert_allclose(np.asarray(Image.open(written)) / 2047.5 - 1, expected[0, 0], atol=0.02)
 
 
 def test_a_model_remembers_to_ignore_colour_profiles(tmp_path):

@@ -9,7 +9,7 @@ from test_training import fit
 from torchvision.models import resnet18
 
 import csdi_nb as cs
-from csdi_nb.model.outputs import write_images
+from csdi_nb.model.picture_files import write_images
 
 BRIEF = {"steps": 2, "warmup_steps": 1, "batch_size": 2, "width": 2, "content_dim": 4, "style_dim": 3}
 

@@ -11,7 +11,7 @@ import torch
 from two_processes import CASES, photos
 
 import csdi_nb as cs
-from csdi_nb.model.outputs import write_images
+from csdi_nb.model.picture_files import write_images
 from csdi_nb.studies.photos.runs import launch
 
 pytestmark = pytest.mark.slow

@@ -14,8 +14,7 @@ import csdi_nb as cs
 from csdi_nb.data.datasets.populations import populations
 from csdi_nb.data.images.files import read_picture
 from csdi_nb.data.images.pixels import as_float
-from csdi_nb.model.outputs import write_images
-from csdi_nb.model.picture_files import save_picture
+from csdi_nb.model.picture_files import write_images
 from csdi_nb.studies.tables.cells import simulated_cells
 
 SEEDS = st.integers(0, 2**31)
@@ -37,9 +36,8 @@ def test_a_written_table_reads_back_equal(tmp_path_factory, rows, suffix):
 def test_a_written_image_reads_back_equal(tmp_path_factory, seed, height, width, grey):
     shape, folder = (1 if grey else 3, height, width), tmp_path_factory.mktemp("images")
     x = torch.randint(256, shape, generator=torch.Generator().manual_seed(seed)).byte().expand(3, -1, -1)
-    save_picture(as_float(x), folder / "a.png")
-    write_images(as_float(x)[None], [folder / "b.png"])
-    assert [torch.equal(read_picture(file), x) for file in folder.iterdir()] == [True, True]
+    write_images(as_float(x)[None], [folder / "a.png"])
+    assert torch.equal(read_picture(folder / "a.png"), x)
 
 
 @pytest.fixture(scope="module", params=["values", "counts"])

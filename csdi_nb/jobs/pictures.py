@@ -21,10 +21,10 @@ from torch.nn.functional import adaptive_avg_pool2d
 from ..core.checks import Range, choose, conform
 from ..core.folders import as_path, shown
 from ..data.domains import Data
-from ..data.images.files import Reading, read_images, read_picture
 from ..data.images.folder import ImageFolder, image_folder
 from ..data.images.layout import folder_layout
-from ..data.images.pixels import Pixels
+from ..data.images.pixels import Pixels, trusted
+from ..data.images.survey import survey
 from ..data.tables.files import write_table
 from ..data.tables.values import listed
 from ..evaluation.pictures import directions
@@ -34,8 +34,8 @@ from ..methods.registry import default_settings
 from ..model.annotation import code_frame
 from ..model.base import Model
 from ..model.capabilities import Enlarges, can
-from ..model.outputs import check_apart, png_names, write_images
-from ..model.picture_files import translate_files
+from ..model.outputs import batches, check_apart, result_names, translate_files, unfinished
+from ..model.picture_files import FileTranslator
 from ..plots.contact_sheets import contact_sheet
 from ..plots.models import grid, translations
 from ..train.checkpoint import Checkpoint
@@ -43,10 +43,9 @@ from ..train.checkpoint import Checkpoint
 # %% ../../nbs/jobs/pictures.ipynb #3fdab257
 def _own_side(files: Sequence[Path]) -> int:
     try:
-        side = median_low(min(read_picture(file).shape[1:]) for file in files[:: -(-len(files) // 15)])
+        side = median_low(min(look.size[1:]) for look in survey(files[:: -(-len(files) // 15)]))
     except ValueError:
-        for _ in read_images(files, 8, "stretch"):  # names every bad file, and not only the first
-            pass
+        survey(files)  # names every bad file, and not only those of the sample
         raise
     return max(16, min(side, 256, max(128, math.isqrt(2 * 10**9 // (3 * len(files))))))
 
@@ -65,9 +64,9 @@ def _plan(
     backbone = stored.settings.get("backbone") if stored else settings.get("backbone")
     size, square = reading.values()
     if stored:
-        origin, files = stored.data["origin"], Reading.of(stored.data["origin"])
+        origin = stored.data["origin"]
         size, square = size or stored.data["shape"][-1], square or origin.get("square", "crop")
-        reading |= {"white": files.white, "profiles": files.profiles}
+        reading |= {"profiles": origin.get("profiles") != "ignored"}
     if method == "translator":
         size, square = size or _own_side([*chain.from_iterable(training.values())]), square or "stretch"
     else:
@@ -95,33 +94,26 @@ def _coded(model: Model, data: ImageFolder) -> Iterator[pd.DataFrame]:
                 yield listing[rows].reset_index(drop=True).join(code_frame(Pair(content, style)))
 
 
-def _redraw(model: Model, content: pd.DataFrame, target: str, paths: Sequence[Path]) -> None:
-    for first in range(0, len(paths), 256):
-        some = torch.tensor(content[first : first + 256].to_numpy())
-        style = model.sample_codes(len(some), target, first).style
-        write_images(model.decode(some, style), paths[first : first + 256])
-
-
+@trusted()
 def _write(results: Results, wanted: Mapping[str, str], most: int, progress: bool) -> None:
     model, data = results.model, cast(ImageFolder, results.data)
     write_table(codes := pd.concat(_coded(model, data), ignore_index=True), results.folder / "codes.csv")
-    codes["png"] = [*map(str, png_names([*map(Path, codes.file)]))]
+    files = codes[["file", "domain"]].drop_duplicates()
+    names = dict(zip(files.file, result_names([*map(Path, files.file)]), strict=True))
     for target, name in wanted.items():
         for source in (domain for domain in data.domains if domain != target):
-            chosen = codes[codes.domain == source][: most or None]
-            paths = [results.folder / "translations" / name / png for png in chosen.png]
-            if can(model, Enlarges):
-                files = [Path(data.root or "", file) for file in chosen.file]
-                translate_files(model, files, paths, source, target, progress=progress)
-            else:
-                _redraw(model, chosen.filter(like="content_"), target, paths)
+            translator, home = FileTranslator(model, source, target), results.folder / "translations" / name
+            chosen = files.file[files.domain == source].tolist()[: most or None]
+            pairs = [(Path(data.root or "", file), home / names[file]) for file in chosen]
+            translate_files(translator, batches(model, pairs), unfinished(translator, pairs), progress)
 
 
 def _what_translates(model: Model) -> Iterator[str]:
     for source, target in directions(model.domains) if can(model, Enlarges) else ():
         share = model.network_share(source, target)
-        words = {0.0: "one grade for all pictures is enough", 1.0: "by the networks"}
-        yield f"{source} to {target}: {words.get(share, f'{share:.0%} by the networks, the rest by a grade')}"
+        simple = "one map of colour and sharpness" if model.tiles else "one grade"
+        words = {0.0: f"{simple} for all pictures is enough", 1.0: "by the networks"}
+        yield f"{source} to {target}: {words.get(share, f'{share:.0%} by the networks, and {simple}')}"
 
 # %% ../../nbs/jobs/pictures.ipynb #99a97f3d
 def images(
@@ -177,7 +169,7 @@ def images(
             f"The held-out part has the domains {listed([*aside])}, unlike {listed([*training])}."
         )
     files = [file for part in (training, aside) for some in part.values() for file in some]
-    png_names([file.relative_to(root) for file in files])  # refuses two that would get one name
+    result_names([file.relative_to(root) for file in files])  # refuses two that would get one name
     if out:
         check_apart(as_path("out", out), root, files)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..core.folders import folder
 from ..data.datasets.mnist import colored_mnist
 from ..data.tables.files import write_table
-from ..model.outputs import write_images
+from ..model.picture_files import write_images
 from .tables.cells import simulated_cells
 
 # %% ../../nbs/studies/examples.ipynb #6d3d9b3a

@@ -20,7 +20,7 @@ from ...core.checks import choose
 from ...core.folders import as_path, folder
 from ...data.images.folder import ImageFolder, image_folder
 from ...data.tables.files import write_table
-from ...model.outputs import write_images
+from ...model.picture_files import write_images
 
 # %% ../../../nbs/studies/real_photos/tasks.ipynb #7df90b6b
 _TOYS = ("car", "cow", "dog", "horse")
