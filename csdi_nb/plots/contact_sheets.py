@@ -15,10 +15,12 @@ from torch import Tensor
 
 from ..core.checks import Count, choose, conform
 from ..data.domains import Data
-from ..data.images.files import Reading, read_picture
+from ..data.images.depth import Reading
+from ..data.images.files import read_picture
 from ..data.images.folder import ImageFolder
-from ..data.images.pixels import as_float
-from ..evaluation.pictures import directions, pixel_pool
+from ..data.images.pixels import as_float, trusted
+from ..evaluation.picture_baselines import pixel_pool
+from ..evaluation.pictures import directions
 from ..metrics.recolouring import COLOUR_BASELINES
 from ..model.base import Model
 from ..model.capabilities import Enlarges, Pools, Translates, can, require
@@ -32,16 +34,16 @@ def picture_rows(figure: Figure | SubFigure, rows: Mapping[str, Sequence[Tensor]
         for ax in axes:
             ax.set(xticks=[], yticks=[], frame_on=False)
         for ax, x in zip(axes, pictures, strict=False):
-            ax.imshow((x[:3] if len(x) >= 3 else x[[0, 0, 0]]).permute(1, 2, 0).clamp(-1, 1) / 2 + 0.5)
+            ax.imshow((x[:3] if len(x) >= 3 else x[[0, -1, 0]]).permute(1, 2, 0).clamp(-1, 1) / 2 + 0.5)
         axes[0].set_ylabel(label, parse_math=False, fontsize="small")
 
 
 def _examples(model: Model, data: Data, domain: str, n: int) -> list[Tensor]:
     "Pictures (1, C, H, W) drawn from the domain. A translator gets files in their own shape."
     rows = torch.randperm(len(data.factors(domain)), generator=torch.Generator().manual_seed(0))[:n].tolist()
-    if not (can(model, Enlarges) and isinstance(data, ImageFolder) and data.root):
+    if not (can(model, Enlarges) and isinstance(data, ImageFolder) and data.root) or model.tiles:
         return [*data.tensor(domain, rows).split(1)]
-    reading = Reading.of(data.origin)
+    reading = Reading.of(data.origin, data.shape[0])
     pictures = (
         as_float(read_picture(data.root / file, reading))[None] for file in data.factors(domain).file[rows]
     )
@@ -51,6 +53,7 @@ def _examples(model: Model, data: Data, domain: str, n: int) -> list[Tensor]:
     ]
 
 # %% ../../nbs/plots/contact_sheets.ipynb #737907bc
+@trusted()
 def contact_sheet(model: Model, data: Data, columns: int = 6, target: str | None = None) -> Figure:
     """A block for each of up to four directions: inputs, translations, baselines and real pictures.
 
