@@ -65,6 +65,7 @@ def test_only_spaces_read_the_kind_of_data_from_a_rank(root):
     # The penalty broadcasts over outputs of any rank, and the translator takes a lone picture as a reference.
     other_reasons = {"jacobian/penalty", "jacobian/products", "model/translator"}
     other_reasons |= {"jacobian/convolutions"}  # PyTorch convolves a lone image too
+    other_reasons |= {"data/images/tiff", "data/images/survey"}  # which compare files' axes and channels
     assert asking - other_reasons == {"core/spaces", "data/images/pixels", "data/tables/layout"}
 
 

@@ -11,6 +11,9 @@ from PIL import Image
 from scipy.sparse import csr_matrix
 
 import csdi_nb as cs
+from csdi_nb.data.images.depth import Reading
+from csdi_nb.data.images.files import read_picture
+from csdi_nb.data.images.pixels import as_float
 from csdi_nb.studies.tables.cells import simulated_cells
 
 
@@ -87,7 +90,7 @@ def test_awkward_images_are_translated_under_their_own_names(tmp_path):
     written = cs.translate_folder(model, tmp_path / "in/a", "a", "b", tmp_path / "out")
     names = [path.relative_to(tmp_path / "out").as_posix() for path in written]
     assert names == ["deep/er/x.png", "y.TIFF", "y.png", "猫.png"]
-    saved = torch.tensor(np.stack([Image.open(path) for path in written])).permute(0, 3, 1, 2) / 127.5 - 1
+    saved = torch.stack([as_float(read_picture(path, Reading.of(data.origin))) for path in written])
     torch.testing.assert_close(saved, model.translate(data.observations("a"), "a", "b"), atol=0.005, rtol=0)
     with pytest.raises(FileExistsError, match="exists already"):
         cs.translate_folder(model, tmp_path / "in/a", "b", "a", tmp_path / "out")

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 from test_training import fit
@@ -53,6 +53,7 @@ def test_weights_come_from_a_folder_and_a_stored_run_needs_none(pictures, tmp_pa
 
 @settings(max_examples=4)
 @given(channels=st.sampled_from([1, 3]), side=st.sampled_from([32, 128]), contrast=st.sampled_from([0, 1]))
+@example(channels=1, side=32, contrast=0)
 def test_a_code_depends_on_its_own_picture_alone(channels, side, contrast):
     """Blank pictures too, which have no principal axes."""
     x = contrast * (2 * torch.rand(16, channels, side, side, generator=torch.Generator().manual_seed(0)) - 1)

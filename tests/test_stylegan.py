@@ -14,7 +14,7 @@ from csdi_nb.nets.synthesis import RoutedSynthesis
 def photos():
     rng = torch.Generator().manual_seed(0)
     return cs.data.Data(
-        {name: torch.rand(n, 3, 32, 32, generator=rng) for name, n in {"a": 9, "b": 1}.items()}
+        {name: 2 * torch.rand(n, 3, 32, 32, generator=rng) - 1 for name, n in {"a": 9, "b": 1}.items()}
     )
 
 

@@ -128,6 +128,7 @@ class _Reduction(nn.Module):
     def fit(self, rows: Sequence[Tensor], blocks: Sequence[int] = ()) -> list[Tensor]:
         "Returns each domain's components. `blocks` of columns get equal weight, and are then half whitened."
         centred = torch.cat([x - x.mean(0) for x in rows])
+        centred *= centred.abs().max() > 0.01  # equal pictures differ by rounding alone
         if blocks:
             gains = torch.cat(
                 [(1 / (b.norm() + 1e-3)).expand(b.shape[1]) for b in centred.split([*blocks], 1)]

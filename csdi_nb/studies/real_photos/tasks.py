@@ -75,7 +75,7 @@ def _toy_labels(files: "pd.Series[str]") -> pd.DataFrame:
 
 
 def _toys_of(part: ImageFolder, held_out: ImageFolder | None = None) -> ImageFolder:
-    files = {d: part.factors(d).file.tolist() for d in _TOYS}
+    files = {d: [(file, 0) for file in part.factors(d).file] for d in _TOYS}
     return ImageFolder({d: part.tensor(d) for d in _TOYS}, files, origin=part.origin, held_out=held_out)
 
 
