@@ -10,6 +10,7 @@ import csdi_nb as cs
 from csdi_nb.cli import main
 from csdi_nb.data.datasets.populations import populations
 from csdi_nb.studies.tables.analyses import simulated_sites, unequal_batches
+from csdi_nb.studies.tables.cells import simulated_cells
 
 
 def test_a_curved_effect_survives_sites_that_differ_in_it_from_the_command_line(tmp_path, monkeypatch):
@@ -94,3 +95,11 @@ def test_the_report_checks_every_pair_that_is_written_and_is_not_upset_by_few_he
     checked = scores[scores.metric == "arrangement_kept"].domain
     assert set(checked) == {f"site {k:02} to site 14" for k in range(14)}
     assert not cs.report(scores).findings
+
+
+@pytest.mark.parametrize("seed", [0, 2, 5])
+def test_types_with_responses_of_their_own_are_all_matched_when_one_is_missing(seed):
+    cells = simulated_cells(900, 200, seed).query("condition == 'ctrl' or cell_type != 'C'")
+    model = cs.fit(cs.data.table(cells, "condition"), progress=False)
+    flagged = (model.support(cells, target="stim") < 0.1).groupby(cells.cell_type).mean()
+    assert flagged[["A", "B"]].max() < 0.05 and flagged["C"] > 0.9

@@ -210,5 +210,9 @@ def prepare(
         found = _of_unlike(few, likeliest, whole, float(style), variances, float(apart.mean()))
         found["settled"] |= overlapping & (apart < 0.15)  # matching would pull their populations together
     found["caution"] = 1 + 0.005 * variances.median() / found["start"].square().mean().clamp(min=1e-5)
+    if (
+        found["evenness"] > 300
+    ):  # the domains lie far apart, and a small first shift is no sign of a small style
+        found["caution"] = torch.tensor(1.0)
     styles.load_state_dict(found, strict=False)
     styles.inside[:, 0], styles.outside[:, 0] = styles.start, outside * styles.settled[:, None]
