@@ -12,9 +12,9 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
 
 from ..core.checks import extra
+from .frames import resized
 from .weights import read_weights
 
 # %% ../../nbs/nets/embeddings.ipynb #33b11908
@@ -74,6 +74,6 @@ class ResnetFeatures(Embedding):
 
     def forward(self, images: Tensor) -> Tensor:
         side = min(max(2 * images.shape[-1], 64), 224)
-        x = interpolate(self._bytes(images) / 255, side, mode="bicubic", antialias=True)
+        x = resized(self._bytes(images) / 255, (side, side))
         features: Tensor = self.net(self.normalise(x))
         return features

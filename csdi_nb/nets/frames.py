@@ -16,11 +16,27 @@ from torch import Tensor
 from torch.nn.functional import conv2d, interpolate, pad
 
 # %% ../../nbs/nets/frames.ipynb #d016e4d4
+@lru_cache(maxsize=16)
+@torch.inference_mode(False)  # a cached matrix may later take part in training
+def _interpolation(old: int, new: int, device: torch.device) -> Tensor:
+    "The matrix (new, old) of Keys' cubic, widened when it reduces."
+    centres = (torch.arange(new, dtype=torch.float64)[:, None] + 0.5) * old / new
+    t = ((torch.arange(old) + 0.5 - centres).abs() / max(1, old / new)).clamp(max=2).float()
+    weights = torch.where(t < 1, (1.5 * t - 2.5) * t * t + 1, ((2.5 - 0.5 * t) * t - 4) * t + 2)
+    return (weights / weights.sum(1, keepdim=True)).to(device)
+
+
 def resized(x: Tensor, size: Sequence[int]) -> Tensor:
     "The pictures `x` (N, C, h, w) at `size` = (H, W), by antialiased bicubic interpolation."
     if x.shape[2:] == tuple(size):
         return x
-    return interpolate(x, tuple(size), mode="bicubic", antialias=True)
+    if x.is_cpu:
+        return interpolate(x, tuple(size), mode="bicubic", antialias=True)
+    # CUDA's own kernel keeps a row of weights in shared memory, and fails when it reduces by much.
+    down, across = (
+        _interpolation(*sides, x.device).to(x.dtype) for sides in zip(x.shape[2:], size, strict=True)
+    )
+    return down @ x.contiguous() @ across.T
 
 
 @lru_cache(maxsize=16)
@@ -47,12 +63,6 @@ def blurred(x: Tensor, spreads: Sequence[float]) -> Tensor:
     return x
 
 # %% ../../nbs/nets/frames.ipynb #6c3f6dda
-@lru_cache(maxsize=16)
-@torch.inference_mode(False)  # a cached matrix may later take part in training
-def _interpolation(old: int, new: int, device: torch.device) -> Tensor:
-    return resized(torch.eye(old)[None, None], (new, old))[0, 0].to(device)
-
-
 @dataclass(frozen=True)
 class Window:
     "Up to `side` × `side` pixels, from `top` and `left`, of a frame of `height` × `width`; by default all."

@@ -25,6 +25,7 @@ from torch.nn.functional import interpolate
 from ...core.checks import extra
 from ...core.folders import folder
 from ...metrics.retrieval import identified
+from ...nets.frames import resized
 from ...nets.weights import read_weights
 from .tasks import Pairs, Task
 from ...train.devices import has_fast_bf16
@@ -59,7 +60,7 @@ def dinov2(preset: str, device: torch.device) -> Tokens:
 
     @torch.no_grad()
     def tokens(x: Tensor) -> Tensor:
-        parts = (interpolate(part, 98, mode="bicubic", antialias=True) / 2 + 0.5 for part in x.split(32))
+        parts = (resized(part, (98, 98)) / 2 + 0.5 for part in x.split(32))
         outputs = (net(((part - mean) / spread).to(device, dtype)).last_hidden_state for part in parts)
         return torch.cat([*outputs]).float().cpu()
 
