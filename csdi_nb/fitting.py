@@ -20,7 +20,7 @@ from .core.folders import as_path
 from .core.lock import locked
 from .data.domains import Data, stored_space
 from .data.tables.values import listed
-from .methods.registry import build, default_settings, methods_with, spec_of
+from .methods.registry import build, default_settings, methods_with, runs_on_mps, spec_of
 from .model.base import Model
 from .model.encoding import with_encoder
 from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
@@ -117,7 +117,7 @@ def fit(
         preset: "smoke", "quick" (for a new run) or "paper"; for CSDI on photographs also "long" or "gpu".
         run: The run's folder. Without it, nothing is written.
         seed: Of the weights and the batches; 0 for a new run.
-        device: "auto", "cpu" or "cuda". Under a launcher, each process uses the one that it was given.
+        device: "auto", "cpu", "cuda" or "mps". Under a launcher, each process uses the one that it was given.
         progress: Show a bar.
         watch: Called with the file of each picture that is saved in the run's `samples`.
         **settings: Override the preset's. More `steps` extend a stored run.
@@ -132,11 +132,12 @@ def fit(
     """
     folder, processes = None if run is None else as_path("run", run), ProcessGroup()
     _check_arguments(data, folder, progress, watch)
-    device = processes.device or pick_device(device)
+    pick_device(device)
     named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
     stored = _stored(folder, processes)
     data = data.in_space(stored_space(stored.data)) if stored else data
     start = starting_point(data, stored, named, settings)
+    device = processes.device or pick_device(device, runs_on_mps(start.method, start.settings))
     trainee, chosen = build(start), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):
         return Model(start, device, trainee.product)
@@ -164,7 +165,7 @@ def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
 
     Args:
         run: A run folder, or a checkpoint file.
-        device: "auto", "cpu" or "cuda".
+        device: "auto", "cpu", "cuda" or "mps".
 
     Returns:
         The model with the averaged weights of the last checkpoint.
@@ -173,4 +174,5 @@ def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
         FileNotFoundError: If there is no checkpoint.
         ValueError: If it is damaged, or of a newer format.
     """
-    return Model(read_checkpoint(as_path("run", run)), pick_device(device))
+    found = read_checkpoint(as_path("run", run))
+    return Model(found, pick_device(device, runs_on_mps(found.method, found.settings)))

@@ -1,20 +1,24 @@
 """Trains and uses every method on the simulated device, and prints a line of JSON for each."""
 
 import json
+import re
 import sys
 import traceback
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import second_device  # before the package, which derives a class from torch.Generator
 import torch
+import torchgen
+import yaml
 from torch.utils._pytree import tree_leaves
 
 # isort: split
 import csdi_nb as cs
 from csdi_nb.jacobian import diagnose
-from csdi_nb.methods.registry import REGISTRY
+from csdi_nb.methods.registry import REGISTRY, runs_on_mps
 from csdi_nb.train.loop import Run
 
 CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds}
@@ -68,14 +72,35 @@ def use(model, data):
     assert not any(map(second_device.is_far, stored)), "the state of training stays on the device"
 
 
+@cache
+def on_mps():
+    "The operations that PyTorch's own table gives a kernel for MPS, or builds from others."
+    table = Path(torchgen.__file__).with_name("packaged") / "ATen/native/native_functions.yaml"
+    entries = {e["func"].partition("(")[0]: e for e in yaml.load(table.read_text(), yaml.CSafeLoader)}
+
+    def has(entry):
+        keys = " ".join(entry.get("dispatch", ["Composite"] * ("structured_delegate" not in entry)))
+        delegate = entries.get(entry.get("structured_delegate"))
+        return bool(re.search(r"\bMPS\b|Composite", keys)) or bool(delegate and has(delegate))
+
+    return {name for name, entry in entries.items() if has(entry)}
+
+
+def lacking_on_mps():
+    names = {op if isinstance(op, str) else op.name().removeprefix("aten::") for op in second_device.used}
+    second_device.used.clear()
+    return sorted(names - on_mps())
+
+
 if __name__ == "__main__":
-    with patch("csdi_nb.fitting.pick_device", torch.device):
+    with patch("csdi_nb.fitting.pick_device", lambda device, mps=False: torch.device(device)):
         for case in sys.argv[1:] or CASES:
             (method, kind, settings), found = CASES[case], {"case": case}
             try:
                 with TemporaryDirectory() as folder:
                     model, found["waits"] = trained(data := dataset(kind), method, settings, folder)
                     use(model, data)
+                found |= {"lacks": lacking_on_mps(), "chooses_mps": runs_on_mps(method, vars(model.settings))}
             except Exception:
                 found["error"] = traceback.format_exc()
             print(json.dumps(found), flush=True)

@@ -14,6 +14,7 @@ from torch.utils.backend_registration import _setup_privateuseone_for_python_bac
 _setup_privateuseone_for_python_backend("far")
 torch.far.get_amp_supported_dtype = lambda: [torch.bfloat16]
 DEVICE, aten, waits = torch.device("far:0"), torch.ops.aten, []
+used = set()  # the operations that ran there, and the places that had float64 there
 far_generators = set()  # by address, since operations get another Python object
 
 # The host needs these results' values, sizes or error codes.
@@ -24,11 +25,15 @@ WAITING = {
 INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}  # indices may be on the host
 
 
-def wait(reason):
+def placed(reason):
     for frame, line in traceback.walk_stack(sys._getframe()):
         if frame.f_globals.get("__name__", "").startswith("csdi_nb."):
-            return waits.append(f"{reason} in {frame.f_code.co_name}, line {line}")
-    waits.append(reason)
+            return f"{reason} in {frame.f_code.co_name}, line {line}"
+    return reason
+
+
+def wait(reason):
+    waits.append(placed(reason))
 
 
 def each(f, x):
@@ -64,6 +69,7 @@ def check(op, args, kwargs):
     name = op.overloadpacket.__name__
     tensors = []
     each(lambda x: isinstance(x, torch.Tensor) and tensors.append(x), (*args, *kwargs.values()))
+    used.update([op], [placed("float64") for x in tensors if is_far(x) and x.dtype == torch.float64])
     near = [x for x in tensors if not is_far(x) and x.ndim]
     if name in ("_to_copy", "copy_"):
         target = args[0] if name == "copy_" else kwargs.get("device", args[0])

@@ -16,6 +16,7 @@ from test_training import fit
 
 import csdi_nb as cs
 from csdi_nb.jacobian.products import check_samplewise
+from csdi_nb.train.devices import pick_device
 
 
 @pytest.mark.slow
@@ -26,6 +27,15 @@ def test_no_method_mixes_devices_or_waits_more_than_twice_a_step():
     assert result.returncode == 0 and len(found) >= len(CASES), result.stderr
     assert not {case["case"]: case["error"] for case in found if "error" in case}
     assert not {case["case"]: case["waits"] for case in found if not 1 <= len(case["waits"]) <= 2}
+    assert not {case["case"]: case["lacks"] for case in found if case["chooses_mps"] and case["lacks"]}
+    assert any(case["chooses_mps"] for case in found)
+
+
+def test_mps_is_chosen_only_for_what_runs_there(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert [pick_device("auto", mps).type for mps in (True, False)] == ["mps", "cpu"]
+    assert pick_device("mps").type == "mps"
 
 
 @pytest.mark.parametrize(("method", "kind", "settings"), CASES, ids=str)

@@ -33,6 +33,7 @@ def _range(j: Tensor, rtol: float) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _read(j_c: Tensor, j_s: Tensor, rtol: float) -> Diagnostics:
+    j_c, j_s = (j if j.is_cuda else j.cpu() for j in (j_c, j_s))  # Apple's GPUs have no float64
     (u_c, rank_c, _), (u_s, rank_s, sigma) = _range(j_c, rtol), _range(j_s, rtol)
     angles = torch.linalg.svdvals(u_s.mT @ u_c).clamp(max=1).acos()
     defined = torch.arange(angles.shape[1], device=angles.device) < rank_c.minimum(rank_s)[:, None]

@@ -19,6 +19,10 @@ def _power(covariance: Tensor, exponent: float) -> Tensor:
 
 def gaussian_map(source: Tensor, target: Tensor, likeness: Tensor | None = None) -> Tensor:
     "The matrices T that take covariances `source` to `target`, all (..., D, D), with `likeness` (D, D) as L."
+    if (device := source.device).type not in ("cpu", "cuda"):  # Apple's GPUs have no float64
+        return gaussian_map(source.cpu(), target.cpu(), None if likeness is None else likeness.cpu()).to(
+            device
+        )
     root_source, root_target = _power(source, 0.5), _power(target, 0.5)
     weighted = root_target if likeness is None else root_target @ likeness.double()
     left, _, right = torch.linalg.svd(weighted @ root_source)

@@ -34,7 +34,7 @@ class Coordinates:
         return code
 
     def position(self, codes: Tensor) -> Tensor:
-        z: Tensor = (codes - self.mean) @ torch.linalg.pinv(self.axes, rtol=1e-5)
+        z: Tensor = (codes - self.mean) @ torch.linalg.pinv(self.axes.cpu(), rtol=1e-5).to(codes)
         return z
 
     def frame(self) -> Tensor:

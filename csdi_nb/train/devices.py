@@ -18,13 +18,24 @@ from contextlib import contextmanager
 import torch
 
 # %% ../../nbs/train/devices.ipynb #a14da9d9
-def pick_device(device: str | torch.device = "auto") -> torch.device:
-    "The named device; `'auto'` is CUDA where there is a GPU, and otherwise the CPU."
-    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    available = ["auto", "cpu", *(["cuda"] if gpus else []), *(f"cuda:{i}" for i in range(gpus))]
+def pick_device(device: str | torch.device = "auto", mps: bool = False) -> torch.device:
+    "The named device. `'auto'` is CUDA if present, or else Apple's GPU if `mps` allows, or else the CPU."
+    gpus, apple = (
+        torch.cuda.device_count() if torch.cuda.is_available() else 0,
+        torch.backends.mps.is_available(),
+    )
+    available = [
+        "auto",
+        "cpu",
+        *["mps"] * apple,
+        *(["cuda"] if gpus else []),
+        *(f"cuda:{i}" for i in range(gpus)),
+    ]
     if str(device) not in available:
         raise ValueError(f"Device {str(device)!r} is not available. Valid choices: {', '.join(available)}.")
-    return torch.device(("cuda" if gpus else "cpu") if device == "auto" else device)
+    return torch.device(
+        ("cuda" if gpus else "mps" if apple and mps else "cpu") if device == "auto" else device
+    )
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -38,6 +49,8 @@ def describe_device(device: torch.device) -> str:
     "The hardware and the PyTorch version, to publish with a timing."
     if device.type == "cuda":
         hardware = torch.cuda.get_device_name(device)
+    elif device.type == "mps":
+        hardware = "GPU from Apple (MPS)"
     else:
         instructions, threads = torch.backends.cpu.get_cpu_capability(), torch.get_num_threads()
         hardware = f"{threads}-thread {platform.machine()} CPU ({instructions})"
@@ -97,8 +110,8 @@ class Stopwatch:
         self._first = self._last = self._now()
 
     def _now(self) -> float:
-        if self.device.type == "cuda":
-            torch.cuda.synchronize(self.device)
+        if self.device.type in ("cuda", "mps"):
+            torch.accelerator.synchronize(self.device)
         return time.perf_counter()
 
     def seconds(self) -> float:

@@ -84,5 +84,5 @@ class StyleClouds(nn.Module):
 
     def within(self, measured: Tensor, domain: int) -> Tensor:
         "The tones `measured` (N, 3C), held to the range that covers 95% of a domain's pictures."
-        low, high = self.examples[domain].quantile(measured.new_tensor([0.025, 0.975]), dim=0)
+        low, high = self.examples[domain].cpu().quantile(torch.tensor([0.025, 0.975]), dim=0).to(measured)
         return measured.clamp(low, high)
