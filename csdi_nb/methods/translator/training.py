@@ -23,7 +23,7 @@ from .codec import Codec
 from .colour_statistics import colour_statistics, tone_map
 from .networks import PatchCritic
 from .settings import TranslatorSettings, translator_settings
-from .survey import survey
+from .survey import may_mirror, survey
 from .translation import Route, translate
 from ...train.phases import Phase, Term, float32
 
@@ -78,6 +78,7 @@ class TranslatorTraining:
         self.critic = PatchCritic(shape[0], domains, 2 * settings.width)
         self.networks = nn.ModuleDict({"codec": self.product, "critic": self.critic})
         self.networks.to(memory_format=torch.channels_last)
+        self._may_mirror = cache(may_mirror)
         self._surveyed, self._shown = False, list[Tensor]()
         self._covariances = cache(lambda: self.product.clouds.covariances.cpu())  # fixed once surveyed
         self._tone_map = cache(lambda source, target: tone_map(*self._covariances()[[source, target]]))
@@ -107,6 +108,10 @@ class TranslatorTraining:
                 survey(codec, data, self.settings)
                 self._surveyed = True
             real = codec.small(send(data.draw(sources, rng), rng.device))
+            if self._may_mirror(data):
+                real = real.where(
+                    torch.rand(n, 1, 1, 1, generator=rng, device=rng.device) < 0.5, real.flip(3)
+                )
             nearest = nearest.view(n, 1)
             maps = torch.stack([*map(self._tone_map, sources.tolist(), targets.tolist())])
             sources, targets = send(sources, rng.device), send(targets, rng.device)
