@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d, interpolate, pad
+from torch.nn.functional import interpolate, pad
 
 # %% ../../nbs/nets/frames.ipynb #d016e4d4
 @lru_cache(maxsize=16)
@@ -54,12 +54,13 @@ def smoothed(x: Tensor, times: int = 1) -> Tensor:
 
 def blurred(x: Tensor, spreads: Sequence[float]) -> Tensor:
     "`x` (N, C, H, W) under a Gaussian with these `spreads` down and across, in pixels. It reaches 3 spreads."
-    for axis, spread in enumerate(spreads):
-        reach = math.ceil(3 * spread)
-        weights = (-0.5 * (torch.arange(-reach, reach + 1, device=x.device) / spread).square()).softmax(0)
-        kernel = weights.view((1, -1) if axis else (-1, 1)).expand(x.shape[1], 1, -1, -1)
-        padded = pad(x, (reach, reach, 0, 0) if axis else (0, 0, reach, reach), mode="replicate")
-        x = conv2d(padded, kernel, groups=x.shape[1])
+    for axis, spread in enumerate(spreads, 2):  # as a sum of shifted copies, which is faster than conv2d
+        reach, size = math.ceil(3 * spread), x.shape[axis]
+        weights = (-0.5 * (torch.arange(-reach, reach + 1) / spread).square()).softmax(0).tolist()
+        padded = pad(x, (0, 0, reach, reach) if axis == 2 else (reach, reach, 0, 0), mode="replicate")
+        x = weights[0] * padded.narrow(axis, 0, size)
+        for k, weight in enumerate(weights[1:], 1):
+            x.add_(padded.narrow(axis, k, size), alpha=weight)
     return x
 
 # %% ../../nbs/nets/frames.ipynb #6c3f6dda

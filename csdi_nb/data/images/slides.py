@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.host import release_memory
 from .picture import check_size
 
 # %% ../../../nbs/data/images/slides.ipynb #07c2c8e4
@@ -106,7 +107,9 @@ def _halved(tile: NDArray[Any]) -> NDArray[Any]:
 
 
 def _tiles(slide: Slide, smaller: Slide | None) -> Iterator[NDArray[Any]]:
-    for y, x in _places(slide):
+    for count, (y, x) in enumerate(_places(slide), 1):
+        if count % 32 == 0:
+            release_memory()
         tile = np.array(slide[0, y : y + TILE, x : x + TILE])
         if smaller is not None:
             smaller[0, y // 2 : (y + TILE) // 2, x // 2 : (x + TILE) // 2][:] = _halved(tile)

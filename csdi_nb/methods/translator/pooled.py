@@ -112,9 +112,13 @@ class PooledMap:
 
     def __call__(self, x: Tensor, zoom: Sequence[float] = (1, 1)) -> Tensor:
         "The translations of pictures `x` (N, C, H, W), with `zoom` as in `levels`."
-        coloured = self._colour(found := levels(x, zoom))
+        at_once = max(1024, 2**13 // len(x)) if x.is_cpu else 2**22  # pixels that stay in a CPU's cache
+        return torch.cat([*map(self._mapped, levels(x, zoom).split(at_once, 3))], 2).view(x.shape)
+
+    def _mapped(self, found: Tensor) -> Tensor:
+        coloured = self._colour(found)
         blank = (-(found[1] - self.blank).square().mean(1, keepdim=True) / self.width**2).exp()
         y = coloured[-1] + blank * self.correction
         for k, matrix in enumerate(self.details):
             y += matrix @ (coloured[k] - coloured[k + 1])
-        return y.view(x.shape).clamp(-1, 1)
+        return y.clamp(-1, 1)
