@@ -6,15 +6,25 @@ INSTALLED := .venv/.installed
 # One thread for each worker, and freed memory is kept for the next tensor.
 QUICKLY := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824
 
-.PHONY: demo test check install lab export lint notebooks figures reproduce site text notebook diff gpu-check
+.PHONY: demo test check install lab export lint notebooks figures reproduce site text notebook diff gpu-check gpu-wheels
 
 demo: $(INSTALLED)  ## Train on two-domain MNIST with and without the penalty, then draw and score both
-	$(BIN)/csdi run generic -p seeds 0 -p pretrained none -p out figures/demo
+	$(BIN)/csdi run generic -p seeds 0 -p steps 2000 -p pretrained none -p out figures/demo
 
-gpu-check: $(INSTALLED)  ## On a GPU: its tests, then the speed and memory of every paper preset
-	$(BIN)/python -c "from csdi_nb.train.devices import pick_device; pick_device('cuda')"
-	$(BIN)/pytest tests/test_devices.py -k gpu
-	$(BIN)/csdi run gpu_check -p device cuda
+# What the check imports besides torch, torchvision and their own needs.
+WHEELS := pandas scipy python-dateutil six pytz tqdm filelock lazy-loader packaging safetensors
+CLUSTER_PYTHON ?= $(shell $(PYTHON) -c "import sys; print(*sys.version_info[:2], sep='.')")
+CLUSTER_CPU ?= x86_64
+
+gpu-wheels:  ## Where there is a package index: fill wheels/, to copy to a GPU with the checkout
+	rm -f wheels/*.whl
+	$(PYTHON) -m pip download --quiet --dest wheels --no-deps --only-binary :all: --python-version $(CLUSTER_PYTHON) \
+		--platform manylinux_2_28_$(CLUSTER_CPU) --platform manylinux2014_$(CLUSTER_CPU) $(WHEELS)
+
+gpu-check:  ## On a GPU: check every method, and time every paper preset. It installs nothing
+	for wheel in $(wildcard wheels/*.whl); do $(PYTHON) -m zipfile --extract $$wheel wheels/unpacked || exit; done
+	PYTHONPATH=wheels/unpacked $(if $(wildcard $(INSTALLED)),$(if $(wildcard wheels/*.whl),$(PYTHON),$(BIN)/python),$(PYTHON)) \
+		-c "from csdi_nb.studies.costs.check import main; raise SystemExit(main())" $(CHECK)
 
 test: lint  ## Everything that CI checks
 	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal
@@ -28,24 +38,22 @@ lab: $(INSTALLED)  ## Read and edit the notebooks
 	$(BIN)/jupyter lab nbs/index.ipynb
 
 export: $(INSTALLED)  ## Format the notebooks and write csdi_nb/ from them
-	$(BIN)/ruff format --quiet nbs tests docs/build_site.py
+	$(BIN)/ruff format --quiet nbs tests docs/*.py
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
+	$(BIN)/python docs/write_tables.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
-	$(BIN)/ruff format --check nbs tests docs/build_site.py
+	$(BIN)/ruff format --check nbs tests docs/*.py
 	$(BIN)/mypy
 
 notebooks: export  ## Refresh the saved outputs of the library and theory notebooks
 	$(BIN)/nbdev-test --save --n-workers 0 --skip-file-glob photographs.ipynb
 	$(BIN)/nbdev-clean
 
-reproduce: $(INSTALLED)  ## Regenerate all of both papers that needs no photographs; PRESET=paper needs a GPU
-	for name in dataset generic rivals larger_codes comparison sensitivity dependence convergence inversion_speed schools conditional_shift teapots; do \
-		$(BIN)/csdi run $$name -p preset $(PRESET) || exit; \
-	done
-	$(BIN)/csdi run benchmark $(if $(filter smoke,$(PRESET)),-p preset smoke)
+reproduce: $(INSTALLED)  ## Regenerate both papers' figures and tables; PRESET=paper needs a GPU
+	$(BIN)/csdi reproduce --preset $(PRESET)
 
 site: $(INSTALLED)  ## Build the book into _docs/, and serve it
 	$(BIN)/python docs/build_site.py _docs
