@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +11,9 @@ import pytest
 from kernel import execute
 
 import csdi_nb as cs
-from csdi_nb.cli import experiments
+from csdi_nb.studies.notebooks import experiments
 from csdi_nb.studies.parameters import parse
+from csdi_nb.studies.reproduction.plans import PLANS, parameters_of
 
 pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
@@ -37,6 +39,8 @@ FEWER = {
     "pupils": {"seeds": "0"},
     "schools": {"seeds": "0"},
     "teapots": {"seeds": "0"},
+    "tuned_baselines": {"seeds": "0"},
+    "efficiency": {"backbones": "generic"},
     "comparison": {"seeds": "0"},
     "recovery": {"seeds": "0"},
     "real_photographs": {"tasks": "celeba"},
@@ -49,15 +53,17 @@ FEWER = {
         "orth_weights": "10",
         "probes": "2",
         "epsilons": "0.1",
-        "rate_factors": "2",
+        "seeds": "0",
     },
 }
 STEPS = {
     "gpu_check": set(),
+    "efficiency": set(),
     "rivals": {4},
     **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost", "tables")},
     "calibration": {2},
-    **{name: {4} for name in ("cats", "imitation", "own_images", "own_table", "translator")},
+    **{name: {4} for name in ("cats", "imitation", "own_images", "own_table")},
+    "translator": {1, 4},
     **{name: {4} for name in ("photographs", "real_photographs", "penalty_on_photographs")},
     **{name: set() for name in ("group_scaling", "table_studies", "aligner_speed")},
     "pupils": set(),
@@ -95,6 +101,11 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
     assert tables
     steps = {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")}
     assert steps == STEPS.get(name, {16})
+    if name in PLANS:  # `csdi reproduce --plan` names the runs that the notebook makes
+        with chdir(tmp_path):
+            planned = {job.folder for job in PLANS[name](parameters_of(name, values | {"preset": "smoke"}))}
+        made = {path.parent for path in (tmp_path / "runs").rglob("checkpoint.pt")}
+        assert planned == made or (name == "tuned_baselines" and len(planned) == len(made))
 
 
 def test_parameters_reach_the_model_and_text_stays_text(tmp_path):

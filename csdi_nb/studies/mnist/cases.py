@@ -13,6 +13,7 @@ from itertools import product
 from typing import Any
 
 import pandas as pd
+import torch
 from tqdm import tqdm
 
 from ...core.checks import Weight, conform, conform_all
@@ -22,7 +23,7 @@ from ...evaluation.pretrained import load_networks
 from ...evaluation.scoring import evaluate
 from ...jobs.runs import checked_seeds
 from ...methods.gan.settings import GanSettings, with_changes
-from ...methods.gan.spec import preset_settings
+from ...methods.registry import default_settings
 from ...model.base import Model
 from .runs import fetch_weights, study_data
 from ..runner import Job
@@ -55,21 +56,24 @@ class Case:
     excluded: int = 3
 
 
-def case_settings(case: Case, preset: str, common: Mapping[str, Any] | None = None) -> GanSettings:
+def case_settings(
+    case: Case, preset: str, common: Mapping[str, Any] | None = None, generic: bool = False
+) -> GanSettings:
     "Every setting of the case: the study's, the `common` ones, what defines its method, and last its own."
-    plain, own = (vars(preset_settings(method, preset, _SHAPE)) for method in ("csdi", case.method))
+    blank, backbone = Data({"": torch.zeros(1, *_SHAPE)}, presets="digits"), "generic" if generic else None
+    plain, own = (vars(default_settings(method, preset, blank, backbone)) for method in ("csdi", case.method))
     defining = {name: value for name, value in own.items() if value != plain[name]}
     changes = conform_all(
         "setting", {**(common or {}), **defining, **case.settings}, GanSettings.annotations()
     )
-    return with_changes(GanSettings(**plain | _CHANGES.get(preset, {})), changes)
+    return with_changes(GanSettings(**plain | ({} if generic else _CHANGES.get(preset, {}))), changes)
 
 # %% ../../../nbs/studies/mnist/cases.ipynb #9d18ee53
 class Study:
     """Trains, scores and reuses cases. Its arguments are the parameters that the experiments share.
 
     `pretrained` lists scores of `evaluate`, or is "none", or "auto" for those that suit the preset. Runs take
-    `share` of the study's steps.
+    `share` of the study's steps. With `generic`, all presets but `paper` take that backbone and its settings.
     """
 
     def __init__(
@@ -81,7 +85,9 @@ class Study:
         pretrained: str,
         weights: str,
         share: float = 1.0,
+        generic: bool = False,
     ) -> None:
+        self.generic = generic and preset != "paper"
         self.preset, self.device, self.settings = preset, pick_device(device), dict(settings)
         self.seeds = checked_seeds(seeds)
         self.steps = max(1, round(conform("share", share, Weight) * self.settings_of(Case()).steps))
@@ -94,14 +100,14 @@ class Study:
         self._data: dict[tuple[float, int], Data] = {}
 
     def settings_of(self, case: Case) -> GanSettings:
-        return case_settings(case, self.preset, self.settings)
+        return case_settings(case, self.preset, self.settings, self.generic)
 
     def data(self, case: Case) -> Data:
         if (key := (case.dependence, case.excluded)) not in self._data:
             self._data[key] = study_data(self.preset, "auto", *key)
         return self._data[key]
 
-    def _job(self, case: Case, seed: int) -> Job:
+    def job(self, case: Case, seed: int) -> Job:
         return Job(
             "mnist",
             self.data(case),
@@ -114,7 +120,7 @@ class Study:
 
     def model(self, case: Case, seed: int) -> Model:
         "The case's model, trained as far as it still needs."
-        model = self._job(case, seed).model()
+        model = self.job(case, seed).model()
         model.weights = self.weights
         return model
 
@@ -124,14 +130,14 @@ class Study:
         reader = self.model(case, seed).describe_inversion() if invert else None
         # One judge serves every case. It learns from the paper's data, where each digit has every colour.
         compute = partial(evaluate, data=self.data(case), judge_data=self.data(Case()), **options)
-        return self._job(case, seed).scores(compute, self.pretrained, reader).assign(preset=self.preset)
+        return self.job(case, seed).scores(compute, self.pretrained, reader).assign(preset=self.preset)
 
     def check(self, cases: Mapping[Any, Case], levels: Sequence[str], invert: bool = False) -> None:
         "Refuse a bad value, or missing weights, before the first run."
         if not cases:
             raise ValueError(f"There is nothing to run: give at least one value of {levels[0]}.")
         for case in cases.values():
-            self._job(case, 0).lengths()  # which checks its data and settings
+            self.job(case, 0).lengths()  # which checks its data and settings
             if invert:
                 fetch_weights(self.preset, self.settings_of(case).divergence, self.weights)
 

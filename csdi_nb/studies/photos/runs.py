@@ -121,18 +121,19 @@ class PhotoStudy:
         if self.settings.get("divergence", "vgg16" if self.preset == "paper" else "") == "vgg16":
             VggFeatures(self.home)
 
-    def _job(self, method: str, seed: int) -> Job:
+    def job(self, method: str, seed: int) -> Job:
         settings = stretched(method, self.preset, self.data, self.length)
         if self.dataset == "celeba_hq" and "diversity_weight" in settings:
             settings["diversity_weight"] = 1  # StarGAN v2's own, for faces
         settings |= self.settings
         if method == "i_stylegan_tr":
-            self.model("i_stylegan", seed)
-            settings["teacher"] = str(self._job("i_stylegan", seed).folder)
+            settings["teacher"] = str(self.job("i_stylegan", seed).folder)
         return Job(self.dataset, self.data, method, self.preset, seed, self.device, settings)
 
     def model(self, method: str, seed: int) -> Model:
-        job = self._job(method, seed)
+        if method == "i_stylegan_tr":
+            self.model("i_stylegan", seed)
+        job = self.job(method, seed)
         if self.launcher:
             run, settings = job.folder, dict(job.settings)
             for name in {"precision", "accumulate"} - self.settings.keys():  # the launcher's to choose
