@@ -88,14 +88,14 @@ class Job:
             return usual
         return earlier_folder(folder("runs"), vars(self._start), self._free - {"steps"}) or usual
 
-    def model(self, progress: bool = False) -> Model:
+    def model(self, progress: bool = False, watch: Callable[[Path], object] | None = None) -> Model:
         "The model, trained as far as it still needs. A `paper` run shows samples and scores as it goes."
         settings = dict(self.settings) if self.run else self._start.settings
         if not self.run and not (self.folder / FILE_NAME).exists():
             for steps in [steps for steps in self.lengths() if steps < settings["steps"]][-1:]:
                 load(self._family / str(steps), device="cpu").save(self.folder)
         run, long = (self.method, self.preset, self.folder, self.seed), self.preset == "paper"
-        watch = LiveScores(self.data, self.device) if long else None
+        watch = LiveScores(self.data, self.device) if long else watch
         return fit(self.data, *run, device=self.device, progress=progress or long, watch=watch, **settings)
 
     def scores(self, compute: Callable[[Model], pd.DataFrame], *options: object) -> pd.DataFrame:
