@@ -4,16 +4,17 @@ import html
 import inspect
 import re
 import shutil
+import subprocess
 import sys
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
+import yaml
 from latex2mathml.converter import convert
-from mkdocs.commands.build import build
-from mkdocs.config import load_config
 from nbconvert import MarkdownExporter
 
 import csdi_nb as cs
@@ -89,11 +90,21 @@ def contents(folder: Path, listed: str) -> list[Any]:
     return found
 
 
-def with_mathml(page: str, /, **_: object) -> str:
+def _letter(found: re.Match[str]) -> str:
+    "Browsers ignore MathML's fonts, and draw Unicode's own letters instead."
+    font, letter = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT"}[found[1]], found[2] or found[3]
+    try:
+        return unicodedata.lookup(f"MATHEMATICAL {font} CAPITAL {letter}")
+    except KeyError:  # a few, such as the reals, are in an older block
+        return unicodedata.lookup(f"{font} CAPITAL {letter}")
+
+
+def with_mathml(page: str) -> str:
     "Formulas as MathML, which browsers draw with no script and no connection."
 
     def formula(found: re.Match[str]) -> str:
         tex = re.sub(r"\\[bB]ig(?=\\\|)", "", html.unescape(found[2])).replace(r"\arg", r"\operatorname{arg}")
+        tex = re.sub(r"\\math(bb|cal)(?: ([A-Z])|\{([A-Z])\})", _letter, tex)
         mathml = convert(tex, display="block" if found[1] == "div" else "inline")
         return f'<{found[1]} class="formula">{mathml}</{found[1]}>'
 
@@ -102,7 +113,7 @@ def with_mathml(page: str, /, **_: object) -> str:
 
 def main(out: Path) -> None:
     with TemporaryDirectory() as name:
-        stage = Path(name)
+        stage = Path(name, "pages")
         for source in [
             ROOT / "README.md",
             ROOT / "CHANGELOG.md",
@@ -115,12 +126,15 @@ def main(out: Path) -> None:
                 write_notebook(source, stage)
         write_page("\n\n".join(api()), ROOT / "docs/api.md", stage)
         shutil.copy(ROOT / "docs/site.css", stage)
-        config = load_config(str(ROOT / "docs/site.yml"), docs_dir=name, site_dir=str(out.absolute()))
-        parts = {title: pages for part in config.nav or () for title, pages in part.items()}
+        config = yaml.safe_load((ROOT / "docs/site.yml").read_text("utf-8")) | {"docs_dir": "pages"}
+        parts = {title: pages for part in config["nav"] for title, pages in part.items()}
         parts["Reproduction"].append({"Experiments": contents(ROOT / "nbs/experiments", "")})
-        parts["Reference"].append({"Library": contents(ROOT / "nbs", str(config.nav))})
-        config.plugins.events["page_content"].append(with_mathml)
-        build(config)
+        parts["Reference"].append({"Library": contents(ROOT / "nbs", str(config["nav"]))})
+        Path(name, "mkdocs.yml").write_text(yaml.safe_dump(config), "utf-8")
+        subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=name, check=True)
+        for page in Path(name, "site").rglob("*.html"):
+            page.write_text(with_mathml(page.read_text("utf-8")), "utf-8")
+        shutil.copytree(Path(name, "site"), out, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 site_name: csdi_nb
 use_directory_urls: false
 theme:
-  name: material
   font: false
   features: [navigation.footer, navigation.prune, navigation.sections, content.code.copy]
 extra_css: [site.css]
@@ -25,6 +24,7 @@ nav:
       - nbs/theory/6_conditional_shift.md
       - nbs/theory/7_unequal_populations.md
       - nbs/theory/8_feature_space.md
+      - nbs/theory/hutchinson.md
       - nbs/theory/estimator_floor.md
   - Methods:
       - nbs/book/csdi.md
@@ -55,5 +55,6 @@ nav:
       - docs/usage.md
       - docs/api.md
       - docs/glossary.md
+      - docs/references.md
       - docs/contributing.md
       - CHANGELOG.md
