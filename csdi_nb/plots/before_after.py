@@ -76,6 +76,10 @@ def alignment(model: Model, data: Data, target: str | None = None, labels: str |
     for (left, right), kinds in zip(panels, names, strict=True):
         _coloured(left, before, kinds, "before", legend=False)
         _coloured(right, after, kinds, f"translated into {as_text(target)}", legend=True)
+        right.get_legend().set_title("domain" if kinds is names[0] else as_text(str(labels)))
+        left.set_ylabel("second principal component")
+    for ax in panels[-1]:
+        ax.set_xlabel("first principal component")
     return figure
 
 # %% ../../nbs/plots/before_after.ipynb #8c5a07b9

@@ -21,7 +21,9 @@ from ..model.base import Model
 from ..plots.images import as_text, cross, draw, translation_table
 
 # %% ../../nbs/studies/plots.ipynb #ef22df4f
-def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool = False) -> Figure:
+def sheet(
+    tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool = False, names: Sequence[str] = ()
+) -> Figure:
     "Tables of images, by the sheet's column and then row. `margin` sets off each one's first row and column."
     first = next(iter(tables.values()))
     rows, columns, _, side, _ = next(iter(first.values())).shape
@@ -38,6 +40,8 @@ def sheet(tables: Mapping[str, Mapping[str, Tensor]], caption: str, margin: bool
         column[0].set_title(as_text(title))
     for ax, label in zip(axes[:, 0], first, strict=True):
         ax.set_ylabel(as_text(label))
+        if names:  # of each table's rows
+            ax.set_yticks([(side + 1) * (k + 0.5) for k in range(rows)], [*map(as_text, names)])
     figure.supxlabel(as_text(caption), fontsize="medium", wrap=True)
     return figure
 
@@ -129,6 +133,6 @@ def scaling(costs: pd.DataFrame) -> Figure:
         for ax, y in zip(column, ("seconds", "gb"), strict=True):
             sns.lineplot(part, x=varied, y=y, hue="estimator", marker="o", legend=ax is axes[0, 0], ax=ax)
             ax.set(xscale="log", yscale="log")
-            ax.set_xticks(ticks := sorted(set(part[str(varied)])), labels=ticks)
+            ax.set_xticks(ticks := sorted(set(part[str(varied)])), labels=ticks, rotation=90)
             ax.set_xticks([], minor=True)
     return figure
