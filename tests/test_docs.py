@@ -35,6 +35,12 @@ def test_links_lead_to_files_and_headings(root):
     assert not broken
 
 
+def test_every_citation_is_in_the_references(root):
+    listed = (root / "docs/references.md").read_text("utf-8")
+    cited = re.findall(r"\[([^][]+, \d{4})\]\([./\w]*references\.md#", "\n".join(t for _, t in pages(root)))
+    assert set(cited) == set(re.findall(r"^- (.+?, \d{4})\. ", listed.partition("## Generators")[2], re.M))
+
+
 def test_the_api_documents_every_argument():
     owners = (cs, cs.data, cs.plots, jacobian)
     named = [getattr(owner, name) for owner in owners for name in owner.__all__]
