@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import torch
@@ -40,9 +40,9 @@ class _Counter(TorchDispatchMode):
 
 def operations(work: Callable[[], object]) -> int:
     "The floating-point operations of the convolutions and matrix products in `work`."
-    with (counter := _Counter()):
+    with (counter := cast(Any, _Counter)()):
         work()
-    return counter.operations
+    return int(counter.operations)
 
 # %% ../../../nbs/studies/costs/efficiency.ipynb #5287908e
 BACKBONES = {

@@ -76,6 +76,7 @@ TASKS = {  # the shape of the data, and the methods that run on it
 
 def noise_task(task: str, method: str, preset: str) -> tuple[Data, str, dict[str, Any]]:
     "Random data of the task's shape, the method's preset for it, and every setting."
+    data: Data
     if task in ("schools", "table"):
         data = school_scores(schools=64) if task == "schools" else synthetic(n=1000)
     else:
