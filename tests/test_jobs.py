@@ -12,8 +12,9 @@ from nbclient.exceptions import DeadKernelError
 from PIL import Image
 
 import csdi_nb as cs
+from csdi_nb.cli import main
 from csdi_nb.methods.registry import REGISTRY, default_settings
-from csdi_nb.studies.notebooks import experiments, main
+from csdi_nb.studies.notebooks import experiments
 
 TABLE = "table t.csv --domain condition --preset smoke --seeds 0"
 IMAGES = "--preset smoke --settings {grade_steps:0}"

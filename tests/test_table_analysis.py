@@ -100,6 +100,6 @@ def test_the_report_checks_every_pair_that_is_written_and_is_not_upset_by_few_he
 @pytest.mark.parametrize("seed", [0, 2, 5])
 def test_types_with_responses_of_their_own_are_all_matched_when_one_is_missing(seed):
     cells = simulated_cells(900, 200, seed).query("condition == 'ctrl' or cell_type != 'C'")
-    model = cs.fit(cs.data.table(cells, "condition"), progress=False)
+    model = cs.fit(cs.data.table(cells, "condition", counts=True), progress=False)
     flagged = (model.support(cells, target="stim") < 0.1).groupby(cells.cell_type).mean()
     assert flagged[["A", "B"]].max() < 0.05 and flagged["C"] > 0.9

@@ -47,7 +47,7 @@ def test_a_picture_keeps_its_shape_and_ignores_its_batch(mixed, height, width, s
 
 
 def test_windows_leave_no_seams(mixed, monkeypatch):
-    x = scenes(1, 0, size=(90, 50))
+    x = scenes(1, 0, size=(90, 50)) + 0.25  # brighter than the domains, so that there is much to change
     whole = mixed.translate(x, "a", "b")
     monkeypatch.setattr(translation, "windows", lambda height, width: windows(height, width, 17))
     torch.testing.assert_close(

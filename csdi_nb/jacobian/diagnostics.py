@@ -66,7 +66,10 @@ def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) 
     entries = g(content[:1], style[:1]).numel() * (content[0].numel() + style[0].numel())
     chunks = zip(*(code.split(max(1, 2**18 // entries)) for code in (content, style)), strict=True)
     parts = [_read(*jacobians(g, *codes), rtol) for codes in chunks]
-    return Diagnostics(*(torch.cat(field).to(home) for field in zip(*parts, strict=True)))
+    fields = [torch.cat(field) for field in zip(*parts, strict=True)]
+    if home.type not in ("cpu", "cuda"):
+        fields = [x.float() if x.is_floating_point() else x for x in fields]
+    return Diagnostics(*(x.to(home) for x in fields))
 
 # %% ../../nbs/jacobian/diagnostics.ipynb #168679f0
 @torch.no_grad()
