@@ -25,6 +25,7 @@ def scenes(n, seed, channels=3, size=(16, 16)):
 @pytest.fixture(scope="module")
 def mixed(data):
     """Far enough from the identity to show a fault, with the grade and the networks both at work."""
+    data = cs.data.Data({d: 0.7 * data.tensor(d) + 0.25 * (d == "b") for d in data.domains})
     return fit(data, steps=10, learning_rate=0.02, network_share=0.5)
 
 
@@ -47,7 +48,7 @@ def test_a_picture_keeps_its_shape_and_ignores_its_batch(mixed, height, width, s
 
 
 def test_windows_leave_no_seams(mixed, monkeypatch):
-    x = scenes(1, 0, size=(90, 50)) + 0.25  # brighter than the domains, so that there is much to change
+    x = scenes(1, 0, size=(90, 50))
     whole = mixed.translate(x, "a", "b")
     monkeypatch.setattr(translation, "windows", lambda height, width: windows(height, width, 17))
     torch.testing.assert_close(
