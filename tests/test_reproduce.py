@@ -71,7 +71,7 @@ from csdi_nb.studies.costs import check
 check.worker = concurrent.futures.ThreadPoolExecutor
 sys.exit(check.main())
 """
-    arguments = "--device", "cpu", "--preset", "smoke", "--methods", "translator", "aligner"
+    arguments = "--device", "cpu", "--preset", "smoke", "--methods", "translator", "aligner", "csdi"
     done = subprocess.run(
         [sys.executable, "-c", code, *arguments], cwd=tmp_path, capture_output=True, text=True
     )

@@ -26,13 +26,17 @@ class _Mixture(nn.Module):
         self.roots = nn.Buffer(torch.zeros(_COMPONENTS, size, size))
 
     def fit(self, rows: Tensor) -> None:
-        from sklearn.mixture import GaussianMixture
+        k, rows = max(1, min(_COMPONENTS, len(rows.unique(dim=0)) // 50)), rows.double()
+        if k == 1:  # one Gaussian has a closed form, so the check of a device needs no scikit-learn
+            covariance = rows.T.cov(correction=0) + 1e-3 * torch.eye(rows.shape[1])
+            parts = [torch.ones(1), rows.mean(0), covariance]
+        else:
+            from sklearn.mixture import GaussianMixture
 
-        k = max(1, min(_COMPONENTS, len(rows.unique(dim=0)) // 50))
-        found = GaussianMixture(k, reg_covar=1e-3, tol=0.05, random_state=0).fit(rows.double().numpy())
-        self.shares.zero_()[:k] = torch.from_numpy(found.weights_)
-        self.means[:k] = torch.from_numpy(found.means_)
-        self.roots[:k] = torch.linalg.cholesky(torch.from_numpy(found.covariances_))
+            found = GaussianMixture(k, reg_covar=1e-3, tol=0.05, random_state=0).fit(rows.numpy())
+            parts = [*map(torch.from_numpy, (found.weights_, found.means_, found.covariances_))]
+        self.shares.zero_()[:k], self.means[:k] = parts[:2]
+        self.roots[:k] = torch.linalg.cholesky(parts[2])
 
     def sample(self, n: int, rng: torch.Generator) -> Tensor:
         shares = self.shares.to(rng.device)
