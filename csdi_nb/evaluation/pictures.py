@@ -148,9 +148,10 @@ FAITHFULNESS = Score(
             high=0.9,
         ),
         "shape_gap": Limit(
-            "The domains differ in the shapes of things, and in shape the translations are no nearer to the "
-            "target than their inputs were. The translator changes looks; --method csdi changes shapes.",
-            high=0.6,
+            "In their outlines, the translations are no nearer to the target than their inputs were, or "
+            "not near enough. Either one domain hides what the other shows, as night does, or the things "
+            "differ in shape. The translator changes looks; --method csdi changes shapes.",
+            high=0.55,
         ),
         "translation_agreement": Limit(
             "Seeds translate differently, so the pictures have not settled the answer. Add pictures.",
