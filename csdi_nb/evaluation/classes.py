@@ -18,7 +18,7 @@ from torch.nn.functional import one_hot
 from ..data.domains import ClassTruth, Data
 from .score import FEWEST, Inputs, Row, Score
 from ..metrics.judge import Judge, agreement, effective_number
-from ..metrics.recovery import ridge_r2
+from ..metrics.recovery import best_r2, ridge_r2
 from ..model.capabilities import Encodes, Painter, Restyles, Samples, Splits, can, read_both
 
 # %% ../../nbs/evaluation/classes.ipynb #81e6a002
@@ -119,6 +119,8 @@ def _regressed(inputs: Inputs) -> Iterator[Row]:
         protocol = f"{inputs.protocol}; ridge, five folds"
         for (factor, y), (code, x) in product(factors.items(), inputs.codes[domain]._asdict().items()):
             yield f"r2_{factor}_from_{code}", domain, ridge_r2(x, y), len(y), protocol
+            either = f"{inputs.protocol}; linear or neighbours"
+            yield f"r2_{factor}_from_{code}_nonlinear", domain, best_r2(x, y), len(y), either
 
 
 GENERATED_CLASSES = Score("classes of samples", _generated, (Samples, Splits), truth=ClassTruth)
