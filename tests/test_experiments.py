@@ -40,6 +40,7 @@ FEWER = {
     "schools": {"seeds": "0"},
     "teapots": {"seeds": "0"},
     "tuned_baselines": {"seeds": "0"},
+    "tuned_bi_gan": {"sparsity_weights": "0.01"},
     "efficiency": {"backbones": "generic"},
     "comparison": {"seeds": "0"},
     "recovery": {"seeds": "0"},

@@ -34,6 +34,11 @@ def _comparison(p: SimpleNamespace) -> Iterator[Job]:
     return (study.job(Case(method), seed) for method in METHODS for seed in p.seeds)
 
 
+def _sparsities(p: SimpleNamespace) -> Iterator[Job]:
+    study = Study(p.preset, [p.seed], p.device, {}, "none", "", generic=True)
+    return (study.job(Case("bi_gan", {"sparsity_weight": w}), p.seed) for w in p.sparsity_weights)
+
+
 def _sensitivity(p: SimpleNamespace) -> Iterator[Job]:
     study = Study(p.preset, p.seeds, p.device, p.settings, "none", "", p.share or sweep_share(p.preset), True)
     cases = sweep_cases(
@@ -80,6 +85,7 @@ def _tuned(p: SimpleNamespace) -> Iterator[Job]:
 
 PLANS: dict[str, Callable[[SimpleNamespace], Iterator[Job]]] = {
     "comparison": _comparison,
+    "tuned_bi_gan": _sparsities,
     "sensitivity": _sensitivity,
     "photographs": _photographs,
     "cats": _cats,
@@ -93,8 +99,8 @@ PLANS: dict[str, Callable[[SimpleNamespace], Iterator[Job]]] = {
 def projected(name: str, given: Mapping[str, Any], device: torch.device) -> list[tuple[str, int, int, float]]:
     "For each method and length of the experiment's runs: the method, their number, their steps and hours."
     p, timed, found = parameters_of(name, given), dict[str, float](), dict[tuple[str, int], list[float]]()
-    copies = len(p.seeds) if name in PLANS and len(p.seeds) > 5 else 1
-    p.seeds = p.seeds[:1] if copies > 1 else getattr(p, "seeds", [])
+    seeds = getattr(p, "seeds", [])
+    copies, p.seeds = (len(seeds), seeds[:1]) if len(seeds) > 5 else (1, seeds)
     for job in {job.folder: job for job in (PLANS[name](p) if name in PLANS else ())}.values():
         s = dict(job.settings)
         kind = repr(
