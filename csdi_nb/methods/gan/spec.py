@@ -68,7 +68,8 @@ def _preset(method: str, preset: str, data: Data, backbone: object) -> TrainSett
     settings = preset_settings(method, preset, data.shape)
     if backbone == "generic" and settings.backbone == "palette":
         smoke = replace(settings, backbone="generic")
-        return replace(GENERIC_QUICK, **_METHODS[method]) if preset == "quick" else smoke
+        tuned: dict[str, Any] = {"sparsity_weight": 0.003} if method == "bi_gan" else {}
+        return replace(GENERIC_QUICK, **_METHODS[method] | tuned) if preset == "quick" else smoke
     return settings
 
 
