@@ -3008,6 +3008,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                          'csdi_nb/studies/reproduction/plans.py'),
                                                     'csdi_nb.studies.reproduction.plans._shifts': ( 'studies/reproduction/plans.html#_shifts',
                                                                                                     'csdi_nb/studies/reproduction/plans.py'),
+                                                    'csdi_nb.studies.reproduction.plans._sparsities': ( 'studies/reproduction/plans.html#_sparsities',
+                                                                                                        'csdi_nb/studies/reproduction/plans.py'),
                                                     'csdi_nb.studies.reproduction.plans._tuned': ( 'studies/reproduction/plans.html#_tuned',
                                                                                                    'csdi_nb/studies/reproduction/plans.py'),
                                                     'csdi_nb.studies.reproduction.plans.parameters_of': ( 'studies/reproduction/plans.html#parameters_of',

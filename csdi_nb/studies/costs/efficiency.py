@@ -29,20 +29,22 @@ from .presets import trial_run
 class _Counter(TorchDispatchMode):
     "PyTorch's own counter also tracks modules, with hooks that second derivatives break."
 
-    operations = 0
+    operations, seconds = 0, 0.0
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        began = time.process_time()
         result = op(*args, **(kwargs or {}))
         if formula := flop_registry.get(op.overloadpacket):
+            self.seconds += time.process_time() - began
             self.operations += formula(*args, **(kwargs or {}), out_val=result)
         return result
 
 
-def operations(work: Callable[[], object]) -> int:
-    "The floating-point operations of the convolutions and matrix products in `work`."
+def operations(work: Callable[[], object]) -> tuple[int, float]:
+    "The floating-point operations of the convolutions and matrix products in `work`, and their CPU seconds."
     with (counter := cast(Any, _Counter)()):
         work()
-    return int(counter.operations)
+    return counter.operations, counter.seconds
 
 # %% ../../../nbs/studies/costs/efficiency.ipynb #5287908e
 BACKBONES = {
@@ -60,7 +62,7 @@ def _cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def efficiency(backbones: Sequence[str], rounds: int, smoke: bool = False) -> pd.DataFrame:
-    "For CSDI on each backbone, in float32: a step's operations, its median time, and its share of the limit."
+    "For CSDI on each backbone, in float32: a step's operations, median times, share and ceiling."
     a, cpu, steps = torch.ones(*[128 if smoke else 1024] * 2), torch.device("cpu"), 4 if smoke else 16
     works: dict[str, Callable[[], object]] = {}
     with ExitStack() as stack, one_thread(), threadpool_limits(1):
@@ -75,17 +77,18 @@ def efficiency(backbones: Sequence[str], rounds: int, smoke: bool = False) -> pd
             advance, numbers = partial(run.advance, data, half_life=100), count(17)
             length = 4 if name == "dcgan" else steps  # its only lazy term is due every fourth step
             works[name] = lambda f=advance, k=numbers, n=length: len([f(next(k)) for _ in range(n)])  # type: ignore[misc]
-        sizes = {name: operations(work) for name, work in works.items()}
+        sizes = pd.Series({name: operations(work)[0] for name, work in works.items()}) / 1e9
         products = {
             "torch": lambda: [a @ a for _ in range(8)],
             "numpy": lambda: [a.numpy() @ a.numpy() for _ in range(8)],
         }
-        times = pd.DataFrame(
-            [{name: _cpu_seconds(f) for name, f in (works | products).items()} for _ in range(rounds)]
-        )
-    limit, seconds = 16 * len(a) ** 3 / times[[*products]].median().min() / 1e9, times[[*works]].median()
+        whole, kernels = [], []
+        for _ in range(rounds):
+            whole.append({name: _cpu_seconds(f) for name, f in (works | products).items()})
+            kernels.append({name: operations(f)[1] for name, f in works.items()})
+    times, inside = (pd.DataFrame(rows).median() for rows in (whole, kernels))
+    limit, seconds = 16 * len(a) ** 3 / times[[*products]].min() / 1e9, times[[*works]]
     lengths = pd.Series({name: 4 if name == "dcgan" else steps for name in works})
-    found = pd.DataFrame({"gflop": pd.Series(sizes) / lengths / 1e9, "cpu_seconds": seconds / lengths})
-    return found.assign(limit_gflops=limit, share=found.gflop / found.cpu_seconds / limit).rename_axis(
-        "backbone"
-    )
+    found = pd.DataFrame({"gflop": sizes, "cpu_seconds": seconds, "in_kernels": inside}).div(lengths, axis=0)
+    found = found.assign(limit_gflops=limit, share=sizes / seconds / limit, ceiling=sizes / inside / limit)
+    return found.rename_axis("backbone")
