@@ -15,7 +15,7 @@ _PAPERS: dict[str, list[float]] = {
     "probes": [2, 4, 8, 16, 32],
     "eps": [1e-18, 1e-12, 1e-8, 1e-4, 0.1],
 }
-_FEWER = _PAPERS | {"probes": [2, 8, 32], "eps": [1e-18, 0.1, 1e5]}
+_FEWER: dict[str, list[float]] = _PAPERS | {"probes": [2, 8, 32], "eps": [1e-18, 0.1, 1e5]}
 
 
 def sweep_share(preset: str) -> float:
