@@ -8,6 +8,7 @@ __all__ = ['patch_distance', 'edge_directions']
 # %% ../../nbs/metrics/patches.ipynb #851d5f0d
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, normalize, pad, unfold
@@ -38,9 +39,8 @@ def patch_distance(made: Tensor, real: Tensor) -> float:
     views = (_views(x, torch.Generator().manual_seed(0)) for x in (made, real))
     for ours, theirs in zip(*views, strict=True):
         directions = normalize(torch.randn(48, ours.shape[1], generator=torch.Generator().manual_seed(0)))
-        a, b = (
-            (directions @ rows.T).sort().values[:, (levels * len(rows)).long()] for rows in (ours, theirs)
-        )
+        ordered = (np.sort((directions @ rows.T).numpy(force=True)) for rows in (ours, theirs))
+        a, b = (torch.from_numpy(values)[:, (levels * values.shape[1]).long()] for values in ordered)
         distances.append(((a - b).abs().mean(1) / (b.std(1) + 0.01)).mean())
     return torch.stack(distances).mean().item()
 

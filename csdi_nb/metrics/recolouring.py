@@ -6,6 +6,7 @@
 __all__ = ['COLOUR_BASELINES', 'colour_transfer', 'histogram_matching', 'pixel_gain']
 
 # %% ../../nbs/metrics/recolouring.ipynb #f04fa2cc
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -25,7 +26,8 @@ def colour_transfer(x: Tensor, source: Tensor, target: Tensor) -> Tensor:
 # %% ../../nbs/metrics/recolouring.ipynb #f79fe166
 def histogram_matching(x: Tensor, source: Tensor, target: Tensor) -> Tensor:
     "Pictures (N, C, H, W) under the curves from the pixels `source` to `target`, each (N or 1, C, P)."
-    old, new = (pixels.sort(2).values.contiguous() for pixels in (source, target))
+    ordered = (np.sort(pixels.numpy(force=True)) for pixels in (source, target))  # far faster than PyTorch's
+    old, new = (torch.from_numpy(values).to(x.device).contiguous() for values in ordered)
     moved = []
     for k, values in enumerate(x.flatten(2).contiguous()):
         own, wanted = old[k % len(old)], new[k % len(new)]
