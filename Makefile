@@ -72,7 +72,7 @@ figures: $(INSTALLED)  ## Rerun every experiment, keeping its outputs in nbs/exp
 	for notebook in nbs/experiments/*.ipynb; do \
 		$(BIN)/csdi run $$(basename $$notebook .ipynb) --output $$notebook || exit; \
 	done
-	$(BIN)/nbdev-test --save --path nbs/tutorials/photographs.ipynb
+	$(BIN)/nbdev-test --save nbs/tutorials/photographs.ipynb
 	$(BIN)/nbdev-clean
 
 $(INSTALLED): pyproject.toml
