@@ -29,6 +29,8 @@ class _Geometry(NamedTuple):
 class _ThroughWeights(torch.autograd.Function):
     "A stand-in for the output, which takes its gradient to the weights and the bias."
 
+    twice_differentiable = True
+
     @staticmethod
     def forward(
         ctx: Any, weight: Tensor, bias: Tensor | None, known: tuple[Tensor, Tensor, _Geometry]
@@ -48,6 +50,8 @@ class _ThroughWeights(torch.autograd.Function):
 
 class _ThroughInput(torch.autograd.Function):
     "The output itself, which takes its gradient to the input, and hands it on to the stand-in."
+
+    twice_differentiable = True
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, stand_in: Tensor, known: tuple[Tensor, Tensor, _Geometry]) -> Tensor:

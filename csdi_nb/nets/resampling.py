@@ -21,6 +21,8 @@ _Map = Callable[[Tensor], Tensor]
 class _Linear(torch.autograd.Function):
     "A linear map of each image of a batch, given with its transpose."
 
+    twice_differentiable = True  # so the penalty need not mend it
+
     @staticmethod
     def forward(x: Tensor, a: _Map, transpose: _Map) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):  # both directions keep the type of their input
