@@ -15,7 +15,7 @@ from test_methods import CASES, output, taught
 from test_training import fit
 
 import csdi_nb as cs
-from csdi_nb.jacobian.products import check_samplewise
+from csdi_nb.jacobian.guards import check_samplewise
 from csdi_nb.train.devices import pick_device
 
 

@@ -2,7 +2,8 @@
 
 from .angles import factor_angles
 from .diagnostics import diagnose
+from .guards import evaluating
 from .imitating import imitation
 from .penalty import orthogonality
 
-__all__ = ["diagnose", "factor_angles", "imitation", "orthogonality"]
+__all__ = ["diagnose", "evaluating", "factor_angles", "imitation", "orthogonality"]

@@ -14,8 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .guards import check_samplewise
 from .penalty import Estimator, orthogonality
-from .products import check_samplewise
 
 # %% ../../nbs/jacobian/comparison.ipynb #e6621b13
 def compare_estimators(

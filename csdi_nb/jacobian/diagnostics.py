@@ -12,8 +12,10 @@ import torch
 from torch import Tensor
 
 from .estimators import column_terms
-from .penalty import check_codes, ratio
-from .products import Decoder, check_samplewise, jacobians
+from .guards import check_codes, full_precision
+from .penalty import ratio
+from .products import Decoder, jacobians
+from .rows import Rows
 
 # %% ../../nbs/jacobian/diagnostics.ipynb #fc35edf2
 class Diagnostics(NamedTuple):
@@ -32,6 +34,11 @@ def _range(j: Tensor, rtol: float) -> tuple[Tensor, Tensor, Tensor]:
     return u * alive[:, None], alive.sum(1), torch.nn.functional.pad(sigma, (0, j.shape[2] - sigma.shape[1]))
 
 
+def _jacobians(batch: Rows, rows: Tensor, content: Tensor, style: Tensor) -> tuple[Tensor, Tensor]:
+    g = batch.decoder(rows)
+    return batch.jacobian(lambda c: g(c, style), content), batch.jacobian(lambda s: g(content, s), style)
+
+
 def _read(j_c: Tensor, j_s: Tensor, rtol: float) -> Diagnostics:
     j_c, j_s = (j if j.is_cuda else j.cpu() for j in (j_c, j_s))  # Apple's GPUs have no float64
     (u_c, rank_c, _), (u_s, rank_s, sigma) = _range(j_c, rtol), _range(j_s, rtol)
@@ -46,7 +53,8 @@ def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) 
     """Read the explicit Jacobians of `g(content, style)` at each sample, in float64.
 
     Args:
-        g: Returns one row, of any shape, for each sample. The codes are moved to a module's device.
+        g: Returns one row, of any shape, for each sample. It may close over labels or fixed noise with a
+            row for each sample. The codes are moved to a module's device.
         content: (N, ...).
         style: (N, ...).
         rtol: A singular value below this share of its Jacobian's largest counts as zero.
@@ -58,14 +66,14 @@ def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) 
     Raises:
         ValueError: If `g` couples its samples or is random.
     """
-    check_codes(content, style)
+    check_codes(content=content, style=style)
     home = content.device
     if isinstance(g, torch.nn.Module):
         content, style = (code.to(next(g.parameters(), code).device) for code in (content, style))
-    check_samplewise(g, content[:8], style[:8])
-    entries = g(content[:1], style[:1]).numel() * (content[0].numel() + style[0].numel())
-    chunks = zip(*(code.split(max(1, 2**18 // entries)) for code in (content, style)), strict=True)
-    parts = [_read(*jacobians(g, *codes), rtol) for codes in chunks]
+    with full_precision(g, content, style) as (g, content, style):
+        batch = Rows(g, content, style)
+        groups = batch.groups(content[0].numel() + style[0].numel())
+        parts = [_read(*_jacobians(batch, rows, content[rows], style[rows]), rtol) for rows in groups]
     fields = [torch.cat(field) for field in zip(*parts, strict=True)]
     if home.type not in ("cpu", "cuda"):
         fields = [x.float() if x.is_floating_point() else x for x in fields]

@@ -12,15 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from .guards import widened
 from .products import Decoder, jacobians, pullback, push
 
 # %% ../../nbs/jacobian/estimators.ipynb #19638134
 Terms = tuple[Tensor, Tensor, Tensor]  # ‖J_sᵀJ_c‖², ‖J_c‖² and ‖J_s‖², each of shape (batch,)
-
-
-def _widen(x: Tensor) -> Tensor:
-    "Fourth powers overflow in half precision."
-    return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
 def _normal(shape: tuple[int, ...], like: Tensor, rng: torch.Generator | None) -> Tensor:
@@ -29,7 +25,7 @@ def _normal(shape: tuple[int, ...], like: Tensor, rng: torch.Generator | None) -
 
 # %% ../../nbs/jacobian/estimators.ipynb #1df8deb9
 def column_terms(j_c: Tensor, j_s: Tensor) -> Terms:
-    j_c, j_s = _widen(j_c), _widen(j_s)  # (batch, output size, columns)
+    j_c, j_s = widened(j_c), widened(j_s)  # (batch, outputs, columns); fourth powers overflow in float16
     return (j_s.mT @ j_c).square().sum((1, 2)), j_c.square().sum((1, 2)), j_s.square().sum((1, 2))
 
 
@@ -45,7 +41,7 @@ def paper_terms(
     output, pull = pullback(g, content, style)
     pulled = [pull(v) for v in _normal((probes, *output.shape), output, rng).to(output.dtype)]
     by_c, by_s = (
-        _widen(torch.stack(block, dim=1)) for block in zip(*pulled, strict=True)
+        widened(torch.stack(block, dim=1)) for block in zip(*pulled, strict=True)
     )  # (batch, K, code)
     m = by_s.mT @ by_c / probes
     return m.square().sum((1, 2)), by_c.square().sum(2).mean(1), by_s.square().sum(2).mean(1)
@@ -55,7 +51,7 @@ def _frame(code: Tensor, probes: int, rng: torch.Generator | None) -> Tensor:
     "Random orthogonal directions `Q` with `E[QQᵀ] = I`, of shape (K, batch, code size)."
     size = code[0].numel()
     probes = min(probes, size)
-    q: Tensor = torch.linalg.qr(_widen(_normal((len(code), size, probes), code, rng).to(code.dtype))).Q
+    q: Tensor = torch.linalg.qr(widened(_normal((len(code), size, probes), code, rng).to(code.dtype))).Q
     return (q * math.sqrt(size / probes)).permute(2, 0, 1).to(code.dtype).contiguous()
 
 

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from .penalty import check_codes
-from .products import Decoder, check_samplewise, pullback, push
+from .guards import check_codes, check_gradient, check_samplewise, full_precision, widened
+from .products import Decoder, pullback, push
 
 # %% ../../nbs/jacobian/imitating.ipynb #88a1ad8c
 def _unit(rows: Tensor) -> Tensor:
-    return normalize(rows.to(torch.promote_types(rows.dtype, torch.float32)))
+    return normalize(widened(rows))
 
 
 def imitation(
@@ -35,7 +35,8 @@ def imitation(
         style: (N, ...).
         move: The direction in which style moves, shaped like `style`. By default it is Gaussian.
         rng: Draws the default `move`; by default PyTorch's global generator does.
-        check: Refuse a `g` that couples samples or is random. Turn it off once `g` has passed.
+        check: Refuse a `g` that couples samples, is random or has wrong derivatives. Turn it off once `g`
+            has passed.
 
     Returns:
         A scalar, for two forward-mode products and one reverse-mode product. A dead code scores 0.
@@ -43,15 +44,19 @@ def imitation(
     Raises:
         ValueError: For codes or a `move` of the wrong shape, or a `g` that fails the check.
     """
-    check_codes(content, style)
+    check_codes(content=content, style=style)
     if move is None:
         move = torch.randn(style.shape, generator=rng, device=style.device if rng is None else rng.device)
     elif not isinstance(move, Tensor) or move.shape != style.shape:
         raise ValueError(f"move must be a tensor of the shape of style, {tuple(style.shape)}.")
-    if check:
-        check_samplewise(g, content, style)
-    output, pull = pullback(g, content, style)
-    v = _unit(push(lambda s: g(content, s), style, move.to(style).flatten(1)[None])[0])
-    k = _unit(pull(v.view(output.shape).to(output.dtype))[0])
-    u = _unit(push(lambda c: g(c, style), content, k.to(content.dtype)[None])[0])
+    with full_precision(g, content, style) as (g, content, style):
+        if check:
+            check_samplewise(g, content, style)
+        if check and torch.is_grad_enabled():
+            check_gradient(g, content, style, reverse=False)
+            check_gradient(g, content, style, reverse=True)
+        output, pull = pullback(g, content, style)
+        v = _unit(push(lambda s: g(content, s), style, move.to(style).flatten(1)[None])[0])
+        k = _unit(pull(v.view(output.shape).to(output.dtype))[0])
+        u = _unit(push(lambda c: g(c, style), content, k.to(content.dtype)[None])[0])
     return (u * v).sum(1).square().mean()
