@@ -63,8 +63,8 @@ def test_only_entry_points_lie_at_the_top_and_notebooks_mirror_modules(root):
 def test_only_spaces_read_the_kind_of_data_from_a_rank(root):
     asking = {n for n, text in sources(root).items() if re.search(r"\.ndim|\.dim\(\)|len\(\S*shape", text)}
     # The penalty broadcasts over outputs of any rank, and the translator takes a lone picture as a reference.
-    other_reasons = {"jacobian/penalty", "jacobian/products", "model/translator"}
-    other_reasons |= {"jacobian/convolutions"}  # PyTorch convolves a lone image too
+    other_reasons = {"jacobian/guards", "jacobian/rows", "model/translator"}
+    other_reasons |= {"jacobian/convolutions", "jacobian/norms"}  # PyTorch's layers take several ranks
     other_reasons |= {"data/images/tiff", "data/images/survey"}  # which compare files' axes and channels
     assert asking - other_reasons == {"core/spaces", "data/images/pixels", "data/tables/layout"}
 

@@ -100,7 +100,8 @@ class _MendedCalls(TorchFunctionMode):
         arguments = args, kwargs or {}
         inputs = _tracked(arguments)
         versions, since = [x._version for x in inputs], mark()
-        result = NORMS.get(func, func)(*args, **(kwargs or {}))
+        call: Callable[..., Any] = NORMS.get(func, func)
+        result = call(*args, **(kwargs or {}))
         in_place = versions != [x._version for x in inputs]  # so that it cannot be made again
         if in_place or not inputs or not doubts(_tracked(result), since):
             return result

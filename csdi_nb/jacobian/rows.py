@@ -42,7 +42,8 @@ class Rows:
         self._free = _takes_any_rows(g, content, style)
         some = slice(8 if self._free else None)
         check_samplewise(g, content[some], style[some])
-        self._outputs = g(content[some], style[some])[0].numel()
+        output = g(content[some], style[some])
+        self._outputs, self.pictures = output[0].numel(), output.ndim == 4
 
     def decoder(self, rows: Tensor) -> Decoder:
         "`g` for codes that belong to the samples at the positions `rows`."
