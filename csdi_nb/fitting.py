@@ -20,6 +20,7 @@ from .core.folders import as_path
 from .core.lock import locked
 from .data.domains import Data, stored_space
 from .data.tables.values import listed
+from .methods.gan.own_generator import Maker, name_of
 from .methods.registry import build, default_settings, methods_with, runs_on_mps, spec_of
 from .model.base import Model
 from .model.encoding import with_encoder
@@ -52,7 +53,12 @@ def starting_point(
     identity["data"] = comparable(data.as_stored(stored.data), stored.data) if stored else data.schema()
     start = replace(stored or Checkpoint(data.method, "quick", 0, settings={}, data={}), **identity)
     backbone = start.settings.get("backbone", settings.get("backbone"))
-    defaults = default_settings(start.method, start.preset, data, backbone)
+    own = "generator" in (start.settings if stored else settings)
+    defaults = default_settings(start.method, start.preset, data, backbone, own)
+    if "generator" in settings and not own:
+        raise ValueError(
+            "The stored run trained one of our networks. For your own, choose another run folder."
+        )
     for name in sorted(settings.keys() - defaults.annotations()):
         if (owners := methods_with(name, data)) and start.method not in owners:
             raise ValueError(
@@ -103,6 +109,7 @@ def fit(
     run: str | Path | None = None,
     seed: int | None = None,
     *,
+    generator: Maker | None = None,
     device: str | torch.device = "auto",
     progress: bool = True,
     watch: Callable[[Path], object] | None = None,
@@ -117,6 +124,9 @@ def fit(
         preset: "smoke", "quick" (for a new run) or "paper"; for CSDI on photographs also "long" or "gpu".
         run: The run's folder. Without it, nothing is written.
         seed: Of the weights and the batches; 0 for a new run.
+        generator: Your own `g(content, style)`, for "csdi", "csdi_no_orth" or "bi_gan". Either a class or
+            function, which gets those of `shape`, `content_dim`, `style_dim` and `width` that it names; or
+            a module, which is copied. It returns (N, *shape), as `data.tensor` does.
         device: "auto", "cpu", "cuda" or "mps". Under a launcher, each process uses the one that it was given.
         progress: Show a bar.
         watch: Called with the file of each picture that is saved in the run's `samples`.
@@ -134,18 +144,19 @@ def fit(
     _check_arguments(data, folder, progress, watch)
     pick_device(device)
     named = {"method": method, "preset": preset, "seed": conform("seed", seed, Seed | None)}
+    settings |= {} if generator is None else {"generator": name_of(generator)}
     stored = _stored(folder, processes)
     data = data.in_space(stored_space(stored.data)) if stored else data
     start = starting_point(data, stored, named, settings)
     device = processes.device or pick_device(device, runs_on_mps(start.method, start.settings))
-    trainee, chosen = build(start), _settings(start)
+    trainee, chosen = build(start, generator), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):
         return Model(start, device, trainee.product)
     _check_batch(chosen, processes)
     with locked(folder) if folder and processes.leads else nullcontext():
         planned, start = start, starting_point(data, _stored(folder, processes), named, settings)
         if (start.method, start.settings) != (planned.method, planned.settings):  # another process began it
-            trainee, chosen = build(start), _settings(start)
+            trainee, chosen = build(start, generator), _settings(start)
         written = None
         if start.step < chosen.steps:
             start = written = train(trainee, data, chosen, start, folder, device, progress, watch)
@@ -160,11 +171,12 @@ def fit(
     return Model(start, device, product)
 
 # %% ../nbs/fitting.ipynb #626f54e5
-def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
+def load(run: str | Path, *, generator: Maker | None = None, device: str | torch.device = "auto") -> Model:
     """Open a stored model, finished or not.
 
     Args:
         run: A run folder, or a checkpoint file.
+        generator: What `fit` got, if it trained your own. A checkpoint holds no code.
         device: "auto", "cpu", "cuda" or "mps".
 
     Returns:
@@ -172,7 +184,8 @@ def load(run: str | Path, *, device: str | torch.device = "auto") -> Model:
 
     Raises:
         FileNotFoundError: If there is no checkpoint.
-        ValueError: If it is damaged, or of a newer format.
+        ValueError: If it is damaged, or of a newer format, or if `generator` is missing or does not fit.
     """
     found = read_checkpoint(as_path("run", run))
-    return Model(found, pick_device(device, runs_on_mps(found.method, found.settings)))
+    place = pick_device(device, runs_on_mps(found.method, found.settings))
+    return Model(found, place, build(found, generator).product)

@@ -38,14 +38,21 @@ def spec_of(method: str) -> MethodSpec:
     return REGISTRY[choose("method", method, REGISTRY)]
 
 
-def default_settings(method: str, preset: str, data: Data, backbone: object = None) -> TrainSettings:
-    "The settings that a preset gives any method, for this `data`."
+def default_settings(
+    method: str, preset: str, data: Data, backbone: object = None, own: bool = False
+) -> TrainSettings:
+    "The settings that a preset gives any method, for this `data`, and for a user's `own` generator or ours."
     spec, kind = spec_of(method), data.space.kind
     if kind not in spec.kinds:
         words = {"images": "images", "table": "tables"}
         suited = ", ".join(name for name in REGISTRY if kind in REGISTRY[name].kinds)
         raise ValueError(f"{method} is for {words[spec.kinds[0]]}. For {words[kind]}, there are {suited}.")
-    return spec.preset(preset, data, backbone)
+    if not own:
+        return spec.preset(preset, data, backbone)
+    if spec.own_preset is None:
+        able = ", ".join(name for name in REGISTRY if REGISTRY[name].own_preset)
+        raise ValueError(f"generator is for {able}, and not for {method}. Name one of those as the method.")
+    return spec.own_preset(preset, data, backbone)
 
 
 def methods_with(setting: str, data: Data) -> list[str]:
@@ -60,9 +67,37 @@ def runs_on_mps(method: str, settings: Mapping[str, Any]) -> bool:
     return torch.__version__ >= "2.14" and not in_float64 and settings.get("precision") != "bf16"
 
 
-def build(checkpoint: Checkpoint) -> Method:
+def _check_generator(checkpoint: Checkpoint, generator: object) -> None:
+    name = checkpoint.settings.get("generator")
+    if name is not None and generator is None:
+        raise ValueError(
+            f"This run trained your own generator, {name}, and a checkpoint holds no code. "
+            f"Pass generator={name}."
+        )
+    if name is None and generator is not None:
+        raise ValueError("This run trained one of our networks, and not your own. Leave generator out.")
+
+
+def _check_weights(method: Method, checkpoint: Checkpoint) -> None:
+    ours, stored = (
+        {name: x.shape for name, x in state.items()}
+        for state in (method.product.state_dict(), checkpoint.averaged)
+    )
+    if stored and (different := sorted({name for name, _ in ours.items() ^ stored.items()})):
+        raise ValueError(
+            f"This generator is not the {checkpoint.settings['generator']} that the run trained: "
+            f"they differ in {', '.join(different[:3])}."
+        )
+
+
+def build(checkpoint: Checkpoint, generator: object = None) -> Method:
     "The checkpoint's method, with the initial weights of its seed. The global random state is left alone."
     spec, schema = spec_of(checkpoint.method), checkpoint.data
+    _check_generator(checkpoint, generator)
+    arguments = spec.settings(**checkpoint.settings), schema["shape"], len(schema["domains"])
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(checkpoint.seed)
-        return spec.build(spec.settings(**checkpoint.settings), schema["shape"], len(schema["domains"]))
+        if generator is None:
+            return spec.build(*arguments)
+        _check_weights(method := spec.build(*arguments, generator), checkpoint)
+        return method

@@ -6,9 +6,8 @@
 __all__ = ['MethodSpec', 'fixed_presets']
 
 # %% ../../nbs/methods/spec.ipynb #ef37c70c
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from ..core.checks import choose
 from ..core.spaces import Kind
@@ -30,19 +29,23 @@ class MethodSpec:
         settings: Its settings class, which is called with a run's stored settings.
         preset: From a preset's name, the data and any `backbone` asked for, to its settings.
         build: From settings, an observation's shape and the number of domains, to what the loop trains.
-        model: The class that `fit` and `load` return, as "module:name" below `csdi_nb.model`.
+        model: The class that `fit` and `load` return, or its "module:name" below `csdi_nb.model`.
         accept: Refuses data that a new run of the method, whose name it is given, would misread.
         check: Refuses, by their names, changed settings that the method would ignore.
+        defining: The settings that make it this method. A comparison's shared settings leave them alone.
+        own_preset: As `preset`, for a user's generator, which `build` then gets as a fourth argument.
     """
 
     name: str
     kinds: tuple[Kind, ...]
     settings: Callable[..., TrainSettings]
     preset: Callable[[str, Data, object], TrainSettings]
-    build: Callable[[Any, Sequence[int], int], Method]
-    model: str
+    build: Callable[..., Method]
+    model: str | type
     accept: Callable[[Data, str], None] = lambda data, method: data.check_plain(method)
     check: Callable[[Iterable[str]], None] = _any_setting
+    defining: tuple[str, ...] = ()
+    own_preset: Callable[[str, Data, object], TrainSettings] | None = None
 
 # %% ../../nbs/methods/spec.ipynb #8b7cf11b
 def fixed_presets(**presets: TrainSettings) -> Callable[[str, Data, object], TrainSettings]:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Divergence', 'IMAGE_PRESETS', 'GENERIC_QUICK', 'TABLE_PRESETS', 'CodeSettings', 'GameSettings', 'PenaltySettings',
-           'InversionSettings', 'GanSettings', 'with_changes']
+           'InversionSettings', 'GanSettings', 'OwnGanSettings', 'with_changes']
 
 # %% ../../../nbs/methods/gan/settings.ipynb #e285cee5
 from collections.abc import Mapping
@@ -129,6 +129,13 @@ class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings
     def changed(self, changes: Mapping[str, Any]) -> Self:
         "These settings with `changes`, and with the schedule of a newly chosen estimator."
         return cast(Self, with_changes(self, changes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnGanSettings(GanSettings):
+    "Those of a GAN with a user's generator. The backbone then chooses only the critic and the presets."
+
+    generator: str  # its name
 
 # %% ../../../nbs/methods/gan/settings.ipynb #6f8c01f9
 _PAPER = GanSettings(

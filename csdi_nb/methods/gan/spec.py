@@ -14,7 +14,14 @@ from typing import Any
 from ...core.checks import choose
 from ...core.spaces import kind_of
 from ...data.domains import Data
-from .settings import GENERIC_QUICK, IMAGE_PRESETS, TABLE_PRESETS, GanSettings
+from .own_generator import Maker
+from csdi_nb.methods.gan.settings import (
+    GENERIC_QUICK,
+    IMAGE_PRESETS,
+    TABLE_PRESETS,
+    GanSettings,
+    OwnGanSettings,
+)
 from .training import ContentStyleGan
 from ..photo.settings import PHOTO_PRESETS, PhotoSettings
 from ..photo.training import PhotoTraining
@@ -73,17 +80,29 @@ def _preset(method: str, preset: str, data: Data, backbone: object) -> TrainSett
     return settings
 
 
+def _own_preset(method: str, preset: str, data: Data, backbone: object) -> TrainSettings:
+    if backbone in ("photo", "stylegan2"):
+        raise ValueError(f"The backbone {backbone!r} cannot train another generator. Leave backbone out.")
+    for_images = "dcgan" if preset == "paper" else "generic"
+    backbone = backbone or ("mlp" if data.space.kind == "table" else for_images)
+    return OwnGanSettings(**vars(_preset(method, preset, data, backbone)), generator="")
+
+
 def _settings(**stored: Any) -> TrainSettings:
+    if "generator" in stored:
+        return OwnGanSettings(**stored)
     classes: dict[str, type[TrainSettings]] = {"stylegan2": StyleGanSettings, "photo": PhotoSettings}
     return classes.get(stored["backbone"], GanSettings)(**stored)
 
 
-def _build(settings: GanSettings | PhotoSettings, shape: Sequence[int], domains: int) -> Method:
+def _build(
+    settings: GanSettings | PhotoSettings, shape: Sequence[int], domains: int, own: Maker | None = None
+) -> Method:
     if isinstance(settings, PhotoSettings):
         return PhotoTraining(settings, shape, domains)
     if isinstance(settings, StyleGanSettings):
         return ContentStyleStyleGan(settings, shape, domains)
-    return ContentStyleGan(settings, shape, domains)
+    return ContentStyleGan(settings, shape, domains, own)
 
 
 SPECS = [
@@ -95,6 +114,8 @@ SPECS = [
         build=_build,
         model="content_style:ContentStyleModel",
         check=partial(check_applicable, name),
+        defining=tuple(_METHODS[name]),
+        own_preset=partial(_own_preset, name),
     )
     for name in _METHODS
 ]

@@ -17,12 +17,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ...core.host import send
+from ...core.host import host_rng, send
 from ...core.spaces import check_square, kind_of
 from ...data.domains import Data
+from ...jacobian.guards import evaluating
 from ...jacobian.penalty import orthogonality
 from ...jacobian.products import Decoder
 from ..adversarial import check_domains, r1, second_order, take_turns
+from .own_generator import Maker, OwnGenerator
 from .settings import GanSettings, PenaltySettings
 from ..latents import Latents, Pair, Sampler
 from ...nets.augment import instance_noise, jitter_colours
@@ -115,9 +117,11 @@ class _Batch:
 
 # %% ../../../nbs/methods/gan/training.ipynb #1aa413a9
 class ContentStyleGan:
-    "CSDI-GAN for observations of `shape` in a number of `domains`."
+    "CSDI-GAN for observations of `shape` in a number of `domains`, with any `own` generator."
 
-    def __init__(self, settings: GanSettings, shape: Sequence[int], domains: int) -> None:
+    def __init__(
+        self, settings: GanSettings, shape: Sequence[int], domains: int, own: Maker | None = None
+    ) -> None:
         _check_shape(settings, shape)
         check_domains(domains)
         self.settings, self.domains = settings, domains
@@ -127,14 +131,16 @@ class ContentStyleGan:
         )
         if s.backbone == "mlp":
             latents.start_as_identity()
-        self.product = ContentStyleGenerator(latents, generator(shape, s.content_dim, s.style_dim, s.width))
+        make = generator if own is None else partial(OwnGenerator, own)
+        self.product = ContentStyleGenerator(latents, make(shape, s.content_dim, s.style_dim, s.width))
         self.discriminator = (
             PlainDiscriminator(shape, domains, 2 * s.width)  # as many first filters as the DCGAN's own
             if s.plain_discriminator
             else discriminator(shape, domains, s.width)
         )
         self.networks = nn.ModuleDict({"generator": self.product, "discriminator": self.discriminator})
-        self.networks.to(memory_format=torch.channels_last)
+        # A user's network keeps its layout, on which its views may depend.
+        (self.networks if own is None else self.discriminator).to(memory_format=torch.channels_last)
         # Compiled code has no second derivatives, so R1 and the penalty use the networks themselves.
         self._draw, self._judge = (
             torch.compile(net) if s.compile else net for net in (self.product.decoder, self.discriminator)
@@ -146,7 +152,7 @@ class ContentStyleGan:
         steady = (
             decoder.layout_parameters() if s.decay_steps and isinstance(decoder, GenericGenerator) else []
         )
-        slowed = [p for p in self.product.parameters() if not any(p is q for q in steady)]
+        slowed = [p for p in self.product.parameters() if p.requires_grad and not any(p is q for q in steady)]
         d = adam(self.discriminator.parameters())
         g = adam([{"params": group} for group in (slowed, steady) if group])
         return [
@@ -160,8 +166,12 @@ class ContentStyleGan:
         domains = send(turns, rng.device)
         noise = self.product.latents.noise(domains, rng, coupled=True)
         codes = self.product.latents.codes(noise, domains)
-        decoder = partial(self.product.decoder, flat=True) if step <= s.warmup_steps else self.product.decoder
-        draw = decoder if step <= s.warmup_steps else self._draw
+        decoder: Any = self.product.decoder
+        draw = self._draw
+        if isinstance(decoder, OwnGenerator):
+            decoder.seed = int(torch.randint(2**31, (), generator=host_rng(rng)))
+        elif step <= s.warmup_steps:
+            decoder = draw = partial(decoder, flat=True)
         fading = 0.5 ** (step / (2 * s.warmup_steps)) if s.warmup_steps else 0
         real, fake = (
             instance_noise(jitter_colours(x, s.colour_jitter, rng), fading, rng)
@@ -188,9 +198,8 @@ class ContentStyleGan:
         terms = [Term("generator", softplus(-self._judge(b.fake, b.domains, b.rng)).mean())]
         terms += mapping_terms(s, self.product.latents, b.noise, b.codes, b.domains)
         if s.orth_weight > 0 and b.step % s.orth_every == 0:
-            self.product.decoder.eval()
-            terms.append(orthogonality_term(s, b.decoder, b.codes, b.step, b.rng))
-            self.product.decoder.train()
+            with evaluating(self.product.decoder):
+                terms.append(orthogonality_term(s, b.decoder, b.codes, b.step, b.rng))
         return terms
 
     def summarise(self, product: nn.Module, data: Data) -> None:
