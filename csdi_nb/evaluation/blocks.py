@@ -7,7 +7,6 @@ __all__ = ['FACTORS', 'true_codes', 'block_scores']
 
 # %% ../../nbs/evaluation/blocks.ipynb #8127df74
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 
 import numpy as np
 import torch
@@ -28,9 +27,13 @@ def true_codes(truth: BlockTruth, domain: str, rows: Tensor) -> Pair:
 
 
 def block_scores(
-    decoder: Decoder, codes: Mapping[str, Pair], truth: BlockTruth, rows: Mapping[str, Tensor], protocol: str
+    decoder: Decoder | None,
+    codes: Mapping[str, Pair],
+    truth: BlockTruth,
+    rows: Mapping[str, Tensor],
+    protocol: str,
 ) -> Iterator[Row]:
-    "Scores of the `codes` that were found for these `rows` of each domain. `decoder` takes CPU tensors."
+    "Scores of the `codes` that were found for these `rows` of each domain. Leakage needs a `decoder`."
     true = {domain: true_codes(truth, domain, rows[domain]) for domain in codes}
     domains = np.repeat(list(codes), [len(rows[domain]) for domain in codes])
     learned, factors = (Pair(*map(torch.cat, zip(*pairs.values(), strict=True))) for pairs in (codes, true))
@@ -44,6 +47,8 @@ def block_scores(
             len(domains),
             "true factors of the same rows; cross-validated",
         )
+    if decoder is None:
+        return
     for domain, pair in codes.items():
         leakage = relative_leakage(truth.generator, true[domain], decoder, pair)
         yield "style_leakage", domain, leakage.median().item(), len(leakage), f"{protocol}; median"
@@ -51,8 +56,15 @@ def block_scores(
 # %% ../../nbs/evaluation/blocks.ipynb #2278c80c
 def _factors(inputs: Inputs) -> Iterator[Row]:
     if isinstance(truth := inputs.real.truth, BlockTruth):
-        decoder = deepcopy(inputs.model.decoder).cpu()
-        yield from block_scores(decoder, inputs.codes, truth, inputs.rows, inputs.protocol)
+        model = inputs.model
+
+        def on_host(*codes: Tensor) -> Tensor:
+            outputs: Tensor = model.decoder(*(code.to(model.device) for code in codes))
+            return outputs.cpu()
+
+        yield from block_scores(
+            on_host if model.differentiable else None, inputs.codes, truth, inputs.rows, inputs.protocol
+        )
 
 
 FACTORS = Score("factors", _factors, (Splits, Encodes), truth=BlockTruth, reads=True)

@@ -7,7 +7,6 @@ __all__ = ['REDRAWN']
 
 # %% ../../nbs/evaluation/redrawn.ipynb #4e3c9226
 from collections.abc import Iterator
-from itertools import islice
 
 import torch
 from torch import Tensor
@@ -31,7 +30,7 @@ def _redrawn(t: Inputs) -> Iterator[Row]:
     for domain, x in t.x.items():
         error = (model.outputs(*t.codes[domain]) - x).square().mean().item()
         yield "reconstruction_mse", domain, error, len(x), t.protocol
-        yield from islice(block_health(model, domain, min(t.n, 64), t.next_seed()), 2)  # the two shares
+        yield from block_health(model, domain, min(t.n, 64), t.next_seed())
     for source, target in directions(model.domains):
         if min(n := len(t.x[source]), len(t.x[target])) < FEWEST:
             continue

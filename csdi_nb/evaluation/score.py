@@ -104,6 +104,8 @@ class Score:
     reads: bool = False  # whether it is among those that `invert=False` leaves out
     limits: Mapping[str, Limit] = field(default_factory=dict)  # by metric
     trunk: bool | None = None  # whether it is only for models with a trunk, or only for those without
+    slopes: bool = False  # whether it differentiates the decoder
+    probes_codes: bool = False  # whether it takes codes for short vectors
 
     def suits(self, data: Data) -> bool:
         "Whether any model of this data could have this score."
@@ -113,6 +115,10 @@ class Score:
         "Why the model cannot have this score, if it cannot."
         if missing := [capability.__name__ for capability in self.needs if not can(model, capability)]:
             return f"needs the capability {missing[0]}"
+        if self.slopes and not model.differentiable:
+            return "needs a decode that PyTorch can differentiate"
+        if self.probes_codes and not model.short_codes:
+            return "is for codes that are vectors, and not maps"
         if self.trunk is not None and self.trunk != model.has_trunk:
             return "is for the backbone 'photo'" if self.trunk else "compares pixels, which 'photo' redraws"
         return "is for domains, and not groups" if can(model, Pools) and Pools not in self.needs else None

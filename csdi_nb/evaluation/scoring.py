@@ -24,7 +24,15 @@ from csdi_nb.evaluation.classes import (
     SAMPLED_CLASSES,
     TRANSLATED_CLASSES,
 )
-from .generators import AMBIGUITY, BLOCKS, CODES, MATCH, ORTHOGONALITY, RECONSTRUCTION
+from csdi_nb.evaluation.generators import (
+    AMBIGUITY,
+    ANGLES,
+    BLOCKS,
+    CODES,
+    MATCH,
+    ORTHOGONALITY,
+    RECONSTRUCTION,
+)
 from .groups import GROUPS
 from .photos import RESTYLING
 from .pictures import FAITHFULNESS
@@ -48,6 +56,7 @@ SCORES = (  # in the order in which they draw from one random generator
     CLASSES_IN_CODES,
     MATCH,
     BLOCKS,
+    ANGLES,
     ORTHOGONALITY,
     FAITHFULNESS,
     RESTYLING,
@@ -118,7 +127,7 @@ def evaluate(
     """Give a model every score whose capabilities it has.
 
     Args:
-        model: From `fit` or `load`.
+        model: From `fit`, `load` or `wrap`.
         data: What it trained on. Real observations are held-out ones, if there are any.
         n: Generated observations of each domain, and the most real ones. A group method scores all groups.
         seed: Which ones.
@@ -142,10 +151,12 @@ def evaluate(
     """
     if not isinstance(model, Model) or not isinstance(data, Data):
         raise TypeError(
-            f"evaluate takes a Model and a Data, not {type(model).__name__} and {type(data).__name__}."
+            f"evaluate takes a Model and a Data, not {type(model).__name__} and {type(data).__name__}. "
+            "cs.wrap makes a Model of your own functions."
         )
     n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
     others = [others] if isinstance(others, Model) else list(others)
+    model, *others = (m.on(data) if isinstance(m, Model) else m for m in (model, *others))
     data = data.in_space(model.space)
     _check_data(model, data, judge_data, invert := conform("invert", invert, bool))
     _check_others(model, others)

@@ -35,7 +35,7 @@ from csdi_nb.metrics.faults import (
 from ..metrics.neighbours import label_transfer, mixing, neighbours_kept
 from ..metrics.support import LEAST_SUPPORT
 from ..model.base import Model
-from ..model.capabilities import Matches, Pools, Restyles, Translates, can
+from ..model.capabilities import Encodes, Matches, Pools, Restyles, SamplesCodes, Translates, can
 
 # %% ../../nbs/evaluation/tables.ipynb #6153c5b5
 @dataclass(eq=False)
@@ -157,7 +157,7 @@ def _translated_rows(inputs: Inputs) -> Iterator[Row]:
             here, there = (torch.tensor(end.to_numpy() >= LEAST_SUPPORT) for end in ends)
             pair.supported = here, there
             pair.plain = pair.x, shift_and_gain(_filled(_scaled(model, y, target), pair.kept), pair.x)
-        if can(model, Restyles):
+        if can(model, Restyles, SamplesCodes, Encodes):
             here, there = (_in_one_style(model, inputs.codes[source].content, d) for d in (source, target))
             pair.plain = _filled(here, pair.kept), _filled(there, pair.kept)
         found = [*_compared(pair, _filled(_scaled(model, y, target), pair.kept), merit=k < 12)]

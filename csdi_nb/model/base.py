@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from ..core.checks import Seed, choose, conform
 from ..core.folders import as_path, folder
 from ..core.lock import locked
-from ..data.domains import stored_space
+from ..data.domains import Data, stored_space
 from ..data.tables.values import listed
 from ..methods.registry import build, spec_of
 from ..train.checkpoint import FILE_NAME, Checkpoint, write_checkpoint
@@ -36,7 +36,7 @@ def seeded(seed: int) -> torch.Generator:
 
 # %% ../../nbs/model/base.ipynb #ebdb008e
 class Model:
-    """A trained model. Get one from `fit` or `load`.
+    """A trained model. Get one from `fit`, `load` or `wrap`.
 
     Attributes:
         method, preset, seed, step, settings: What was trained, and how far.
@@ -51,12 +51,13 @@ class Model:
     providers: ClassVar[dict[str, str]] = {}  # each operation's capability
     searches = False  # whether reading an observation is a slow search, and not one pass
     has_trunk = False  # whether it reads pictures through a pretrained trunk, and so keeps no pixel in place
+    differentiable = True  # whether its decoder, if it has one, can be differentiated
+    short_codes = True  # whether its codes, if it has any, are vectors that a probe can read
 
-    def __new__(
-        cls, checkpoint: Checkpoint | None = None, device: torch.device | None = None, product: object = None
-    ) -> "Model":
+    def __new__(cls, checkpoint: Any = None, *others: object, **keywords: object) -> "Model":
         if cls is Model and checkpoint is not None:
-            cls = resolve_name(f"csdi_nb.model.{spec_of(checkpoint.method).model}")
+            kind = spec_of(checkpoint.method).model
+            cls = resolve_name(f"csdi_nb.model.{kind}") if isinstance(kind, str) else kind
         return super().__new__(cls)
 
     def __init__(
@@ -91,6 +92,10 @@ class Model:
             f"{purpose} needs the capability {capability}, which {self.method} lacks. "
             f"It has {', '.join(self.capabilities)}."
         )
+
+    def on(self, data: Data) -> "Model":
+        "This model, ready for `data`. One that we trained knows its data already."
+        return self
 
     def describe_inversion(self) -> str:
         "How real observations are read, for a score's protocol."

@@ -9,7 +9,7 @@ __all__ = ['Painter', 'Capability', 'can', 'require', 'Samples', 'Encodes', 'Spl
 # %% ../../nbs/model/capabilities.ipynb #d6feb2b6
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, cast
 
 import pandas as pd
@@ -40,6 +40,10 @@ def can(model: Model, *capabilities: type) -> bool:
 
 def require(model: Model, purpose: str, *capabilities: type) -> None:
     "Raise `MissingCapability`, naming the first of these that `model` lacks, and the `purpose`."
+    if not isinstance(model, Model):
+        raise TypeError(
+            f"{purpose} takes a Model, not {type(model).__name__}. cs.wrap makes one of your functions."
+        )
     for capability in capabilities:
         if not can(model, capability):
             raise model.missing(capability.__name__, purpose)
@@ -133,6 +137,10 @@ class Splits(Capability):
 
 class SamplesCodes(Samples, Splits):
     "Draws new observations by drawing their codes."
+
+    @cached_property
+    def _code_shapes(self) -> Sequence[tuple[int, ...]]:
+        return [tuple(code.shape[1:]) for code in self.sample_codes(1, self.domains[0])]
 
     def sample(self, n: int, domain: str, seed: int = 0) -> Any:
         "The decoded `sample_codes(n, domain, seed)`."

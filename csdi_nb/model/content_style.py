@@ -7,7 +7,6 @@ __all__ = ['ContentStyleModel']
 
 # %% ../../nbs/model/content_style.ipynb #05f1ceb4
 import math
-from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, get_args
@@ -17,7 +16,7 @@ from torch import Tensor, nn
 
 from ..core.checks import Count, choose, conform
 from ..data.images.pixels import as_float
-from ..methods.gan.settings import Divergence
+from ..methods.gan.settings import GENERIC_QUICK, Divergence
 from ..methods.latents import Pair
 from .base import seeded
 from .capabilities import Encodes, Painter, Restyles, SamplesCodes, in_any_form
@@ -27,16 +26,15 @@ from ..nets.perceptual import VggFeatures
 from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/model/content_style.ipynb #f0870143
+_USUAL_SEARCH = GENERIC_QUICK  # for a method whose settings say nothing of inversion
+
+
 @lru_cache(maxsize=1)
 def _vgg(weights: Path, device: torch.device) -> VggFeatures:
     return VggFeatures(weights).to(device)
 
 
 class _Sampling(SamplesCodes):
-    @cached_property
-    def _code_shapes(self) -> Sequence[tuple[int, ...]]:
-        return [tuple(code.shape[1:]) for code in self.sample_codes(1, self.domains[0])]
-
     def sample_codes(self, n: int, domain: str, seed: int = 0, coupled: bool = True) -> Pair:
         n, coupled = conform("n", n, Count), conform("coupled", coupled, bool)
         content, style = self._generator.latents.sample(n, self._position(domain), seeded(seed), coupled)
@@ -48,6 +46,7 @@ class _Inverting(_Sampling, Encodes):
         self, checkpoint: Checkpoint, device: torch.device, product: nn.Module | None = None
     ) -> None:
         super().__init__(checkpoint, device, product)
+        self._inversion = self.settings if hasattr(self.settings, "divergence") else _USUAL_SEARCH
         self.has_trunk = hasattr(self._generator, "encoder")
         self.searches = not (checkpoint.encoder or self.has_trunk)
 
@@ -87,21 +86,21 @@ class _Inverting(_Sampling, Encodes):
             parts = [self._encoder(p.to(self.device), self._domains(len(p), domain)) for p in batches]
             codes = Pair(*map(torch.cat, zip(*parts, strict=True)))
         if codes is None or steps is not None or divergence is not None:
-            name = self.settings.divergence if divergence is None else divergence
-            codes = self._search(x, domain, codes, name, steps or self.settings.inversion_steps)
+            name = self._inversion.divergence if divergence is None else divergence
+            codes = self._search(x, domain, codes, name, steps or self._inversion.inversion_steps)
         return Pair(codes.content.cpu(), codes.style.cpu())
 
     def _search(self, x: Tensor, domain: str, start: Pair | None, divergence: str, steps: int) -> Pair:
-        g, pull, size = self.decoder, self.settings.inversion_pull, self._batch_size
+        g, pull, size = self.decoder, self._inversion.inversion_pull, self._batch_size
         bank = bank_of(self._generator.latents, self._position(domain))
         if choose("divergence", divergence, get_args(Divergence)) != "pixels":
             self.space.require("images", f"divergence={divergence!r}")
         features = _vgg(self.weights_folder(), self.device) if divergence == "vgg16" else nn.Flatten()
         if start is None:
-            cheap = self.settings.backbone == "mlp"  # so that every search may run to its end
-            prune_after = 1.0 if cheap else self.settings.prune_after
+            cheap = self.space.distances_matter  # as for a table; so every search may run to its end
+            prune_after = 1.0 if cheap else self._inversion.prune_after
             codes = invert(
-                g, x, bank, features, steps, size, prune_after, pull, self.settings.inversion_candidates
+                g, x, bank, features, steps, size, prune_after, pull, self._inversion.inversion_candidates
             )
         else:
             codes = refine(g, x, start, bank, features, steps, size, pull)
@@ -114,10 +113,10 @@ class _Inverting(_Sampling, Encodes):
             return super().describe_inversion()
         if not self.searches:
             return f"encoder fitted for {self.settings.encoder_steps} steps"
-        name: str = self.settings.divergence
+        name: str = self._inversion.divergence
         if name == "vgg16":
             name = _vgg(self.weights_folder(), self.device).label
-        return f"inversion by {name}, {self.settings.inversion_steps} steps"
+        return f"inversion by {name}, {self._inversion.inversion_steps} steps"
 
 # %% ../../nbs/model/content_style.ipynb #51066a80
 class ContentStyleModel(_Inverting, Restyles):

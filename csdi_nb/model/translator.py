@@ -26,6 +26,8 @@ from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/model/translator.ipynb #666a6e84
 class _PictureCodes(Splits, Encodes):
+    short_codes = False
+
     @property
     def _code_shapes(self) -> Sequence[tuple[int, ...]]:
         return self._generator.content_shape, (self._generator.style_size,)

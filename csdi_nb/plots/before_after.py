@@ -58,7 +58,7 @@ def alignment(model: Model, data: Data, target: str | None = None, labels: str |
     """
     require(model, "plots.alignment", Translates)
     data.space.require("table", "plots.alignment")
-    data = cast(Table, data)
+    model, data = model.on(data), cast(Table, data)
     target = choose("domain", target or max(data.domains, key=data.sizes.__getitem__), data.domains)
     domains, rng = [*dict.fromkeys([target, *data.domains])][:20], seeded(0)
     most = min(600 if model.searches else 3000, 2**24 // data.shape[0]) // len(domains) + 1

@@ -149,6 +149,7 @@ def translations(model: Model, data: Data, rows: int = 10, columns: int = 8) -> 
         ValueError: If the model does not translate.
     """
     require(model, "plots.translations", Translates)
+    model = model.on(data)
     rows, columns, real = (
         conform("rows", rows, Count),
         conform("columns", columns, Count),
@@ -165,7 +166,7 @@ def history(model: Model) -> Figure:
     """Each loss term over training, as a running mean over a fiftieth of the run.
 
     Args:
-        model: Any model.
+        model: Any model that `fit` trained.
 
     Returns:
         A figure with a panel for each term.
