@@ -10,5 +10,7 @@ from .model.base import Model as Model
 from .model.annotation import annotate as annotate
 from .model.outputs import translate_folder as translate_folder
 from .evaluation.reporting import report as report
+from .model.wrapped import wrap as wrap
+from .studies.comparing import compare as compare
 
 __version__: str
