@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import tifffile
 import torch
+from zoo import Plain
 
 import csdi_nb as cs
 from csdi_nb.methods.gan.settings import GanSettings
@@ -21,7 +22,8 @@ STORED = Path(__file__).parent / "stored"
 @pytest.mark.parametrize("run", sorted(STORED.iterdir()), ids=lambda path: path.name)
 def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch):
     expected = torch.load(run / "expected.pt")
-    model = cs.load(run, device="cpu")
+    own = {"generator": Plain} if "own" in run.name else {}
+    model = cs.load(run, device="cpu", **own)
     raw, options = expected["data"], expected.get("options", {})
     if "size" in options:  # a folder of stacks of 12 bits
         for domain, stacks in raw.items():
@@ -49,7 +51,7 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch
 
     shutil.copy(run / "checkpoint.pt", tmp_path)
     monkeypatch.chdir(STORED)  # where the teacher of i_stylegan_tr is
-    longer = cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False)
+    longer = cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False, **own)
     assert longer.history[model.history.columns].iloc[:-2].equals(model.history)
 
 

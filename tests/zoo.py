@@ -33,6 +33,22 @@ class Generator(nn.Module):
         return self.last(self.layer(x).flatten(1).tanh())
 
 
+class Plain(nn.Module):
+    """A generator for `fit`. A stored run was trained with it."""
+
+    def __init__(self, shape, content_dim, style_dim, hidden=8):
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(content_dim + style_dim, hidden),
+            nn.LayerNorm(hidden),
+            nn.Tanh(),
+            nn.Linear(hidden, *shape),
+        )
+
+    def forward(self, content, style):
+        return self.layers(torch.cat([content, style], 1))
+
+
 class SavesItsSlope(torch.autograd.Function):
     """Reverse mode passes through it twice with no error, and is wrong. So does forward mode."""
 

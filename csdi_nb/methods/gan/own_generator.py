@@ -12,9 +12,11 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
 from typing import Any, Self
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import CheckpointFunction, checkpoint
 
 from ...core.files import checksum
 from ...jacobian.guards import evaluating
@@ -33,8 +35,15 @@ def name_of(generator: object) -> str:
     return str(getattr(maker, "__name__", type(maker).__name__))
 
 
+def _detach_caches(network: nn.Module) -> None:
+    "A tensor that a layer kept from its last pass, as the older weight norm does, could not be copied."
+    for layer in network.modules():
+        vars(layer).update({name: x.detach() for name, x in vars(layer).items() if isinstance(x, Tensor)})
+
+
 def _made(generator: Maker, sizes: Mapping[str, Any]) -> nn.Module:
     if isinstance(generator, nn.Module):
+        _detach_caches(generator)
         return deepcopy(generator).float().cpu()
     signature = inspect.signature(generator)
     own = generator.keywords if isinstance(generator, partial) else {}
@@ -66,6 +75,10 @@ def seeded_globally(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+def _newer_checkpoint(block: Callable[..., Any], preserve_rng_state: bool, *arguments: Any) -> Any:
+    return checkpoint(block, *arguments, use_reentrant=False, preserve_rng_state=preserve_rng_state)
+
+
 class OwnGenerator(nn.Module):
     "A user's network, which draws observations of `shape`. It is the attribute `network`."
 
@@ -83,7 +96,7 @@ class OwnGenerator(nn.Module):
             .view(2, -1)
             .split([content_dim, style_dim], 1)
         )
-        call = f"{name_of(generator)}(content, style), for codes of shape (2, {content_dim}) and (2, {style_dim}),"
+        call = f"{name_of(generator)}(content, style), for shapes (2, {content_dim}) and (2, {style_dim}),"
         try:
             with torch.no_grad(), evaluating(self):
                 output = self(*(code.contiguous() for code in codes))
@@ -97,6 +110,10 @@ class OwnGenerator(nn.Module):
             repr(self.network), trained, [f"{x:.3g}" for x in output.flatten()[:64].tolist()]
         )
 
+    def __getstate__(self) -> Any:
+        _detach_caches(self)
+        return super().__getstate__()
+
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         for layer in self._frozen:
@@ -104,6 +121,9 @@ class OwnGenerator(nn.Module):
         return self
 
     def forward(self, content: Tensor, style: Tensor) -> Tensor:
-        with seeded_globally(self.seed if self.training else 0, content.device):
+        with (
+            seeded_globally(self.seed if self.training else 0, content.device),
+            patch.object(CheckpointFunction, "apply", _newer_checkpoint),
+        ):
             output: Tensor = self.network(content, style)
         return output
