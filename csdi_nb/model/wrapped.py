@@ -160,10 +160,9 @@ class _Wrapped(_Decoding):
         codes = [code.clone().requires_grad_() for code in self._example() or ()]
         try:
             with torch.enable_grad():
-                slopes = torch.autograd.grad(self.decoder(*codes).sum(), codes, allow_unused=True)
-        except (RuntimeError, TypeError, ValueError):  # each says that this is no tensor with a graph
+                return bool(getattr(self.decoder(*codes), "requires_grad", False))
+        except RuntimeError:  # as NumPy raises for a tensor that needs gradients
             return False
-        return any(slope is not None for slope in slopes)
 
     @cached_property
     def checkpoint_id(self) -> str:
@@ -270,7 +269,7 @@ def wrap(
     data: Data | None = None,
     name: str = "wrapped",
 ) -> Model:
-    """A model of your own functions, which `evaluate`, `report`, `plots` and `compare` serve as far as it can.
+    """A model of your own functions, for `evaluate`, `report`, `plots` and `compare`.
 
     Args:
         decode: From content (N, ...) and style (N, ...) to images (N, C, H, W) in [-1, 1], or to a table's

@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
-from ..core.checks import choose
+from ..core.checks import Count, choose, conform
 from ..core.folders import as_path, folder
 from ..data.domains import Data
 from ..evaluation.pretrained import load_networks
@@ -161,6 +161,7 @@ def compare(
     entries, seeds = _labelled(methods), checked_seeds([*seeds] if isinstance(seeds, range) else seeds)
     for name in scoring:
         choose("option of evaluate", name, [*inspect.signature(evaluate).parameters][2:])
+    conform("n", scoring.get("n", 1), Count)
     data_of = lru_cache(len(seeds))(data) if callable(data) else lambda seed: data
     home, shared = as_path("run", run).absolute() if run else "compare", dict(settings or {})
     plan: list[tuple[str, int | None, Any]] = []

@@ -6,6 +6,7 @@
 __all__ = ['Summary', 'Comparison']
 
 # %% ../../nbs/studies/summaries.ipynb #0651587e
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -16,13 +17,33 @@ from tabulate import tabulate
 from ..core.checks import choose
 
 # %% ../../nbs/studies/summaries.ipynb #2e12818e
+_PARTS = ["mean", "sd", "seeds"]
+
+
+def _decimals(*values: float) -> int:
+    "Enough for three digits of the largest, within reason."
+    largest = max((abs(x) for x in values if math.isfinite(x)), default=0) or 1
+    return min(6, max(0, 2 - math.floor(math.log10(largest))))
+
+
 class Summary(pd.DataFrame):
     "A row for each method, and the `mean`, `sd` and `seeds` of each metric. `print` shows it as Markdown."
+
+    @property
+    def _constructor(self) -> Any:  # a part of it, or its transpose, is a plain DataFrame
+        def rebuilt(*arguments: Any, **keywords: Any) -> pd.DataFrame:
+            table = pd.DataFrame(*arguments, **keywords)
+            whole = table.columns.nlevels == 2 and [*table.columns.get_level_values(1)] == _PARTS * (
+                table.shape[1] // 3
+            )
+            return Summary(table) if whole else table
+
+        return rebuilt
 
     def _cells(self) -> tuple[list[list[str]], list[str]]:
         def cell(values: Any, most: float) -> str:
             mean, sd, seeds = values
-            text = "" if pd.isna(mean) else f"{mean:.3g}" + ("" if pd.isna(sd) else f" ± {sd:.2g}")
+            text = " ± ".join(f"{x:.{_decimals(mean, sd)}f}" for x in (mean, sd) if not math.isnan(x))
             return f"{text} ({seeds:.0f} seeds)" if 0 < seeds < most else text
 
         metrics, rows = [*self.columns.unique(0)], []
