@@ -75,4 +75,4 @@ def test_missing_weights_stop_a_study_before_it_trains(offline, tmp_path):
 
 def test_a_run_with_other_settings_does_not_pass_for_the_presets(data, offline):
     fit(data, run="runs/mnist-smoke-seed0", steps=16, eps=0.1)
-    assert preset_run(data, "smoke", 0, "cpu").settings.eps == 1e-8
+    assert preset_run(data, "smoke", 0, "cpu", {}).settings.eps == 1e-8

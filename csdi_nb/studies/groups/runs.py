@@ -23,10 +23,10 @@ from ...data.datasets.schools import school_scores
 from ...data.datasets.teapots import teapots
 from ...data.domains import Data, GroupTruth
 from ...evaluation.groups import probe_rows
-from ...evaluation.scoring import evaluate
 from ...jobs.runs import checked_seeds
 from ...methods.groups.settings import GROUP_METHODS, GroupSettings, group_settings
 from ...model.base import Model
+from ..comparing import compare
 from ..runner import Job, kept_table, study_folder
 from ...train.devices import pick_device
 
@@ -136,15 +136,17 @@ class GroupStudy:
         return self.job(case, seed).model()
 
     def _scores(self, case: Case, seed: int) -> pd.DataFrame:
-        def one_row(model: Model) -> pd.DataFrame:
-            scores: dict[Any, Any] = evaluate(model, job.data).set_index("metric").value.to_dict()
-            return pd.DataFrame([scores | {"checkpoint": model.checkpoint_id}])
-
         job = self.job(case, seed)
-        try:
-            return job.scores(one_row)
-        except FloatingPointError as error:
-            return pd.DataFrame([{"diverged": str(error)}])
+        scores = compare([lambda seed: job], job.data, [seed], progress=False)
+        first = scores.iloc[0]
+        if first.metric == "diverged":
+            return pd.DataFrame([{"diverged": first.protocol}])
+        row = dict(zip(scores.metric, scores.value, strict=True)) | {
+            "checkpoint": first.protocol.split("; ")[-1]
+        }
+        return pd.DataFrame(
+            [row | {name: first[name] for name in ("steps", "seconds", "peak_gb", "hardware")}]
+        )
 
     def runs(self, cases: Mapping[str, Case], shifts: Sequence[float] = (1.0,)) -> pd.DataFrame:
         "A row for each shift, case and seed. On schools, the floors and the classical estimates come too."

@@ -8,23 +8,20 @@ __all__ = ['METHODS', 'GUARDED', 'Case', 'case_settings', 'Study', 'per_run', 'b
 # %% ../../../nbs/studies/mnist/cases.ipynb #7c201a24
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import product
 from typing import Any
 
 import pandas as pd
 import torch
-from tqdm import tqdm
 
 from ...core.checks import Weight, conform, conform_all
 from ...core.folders import as_path, folder
 from ...data.domains import Data
 from ...evaluation.pretrained import load_networks
-from ...evaluation.scoring import evaluate
 from ...jobs.runs import checked_seeds
 from ...methods.gan.settings import GanSettings, with_changes
 from ...methods.registry import default_settings
 from ...model.base import Model
+from ..comparing import compare_cases
 from .runs import fetch_weights, study_data
 from ..runner import Job
 from ...train.devices import pick_device
@@ -124,14 +121,6 @@ class Study:
         model.weights = self.weights
         return model
 
-    def _scores(self, case: Case, seed: int, invert: bool) -> pd.DataFrame:
-        options: dict[str, Any] = {"n": 16, "judge_steps": 10} if self.preset == "smoke" else {}
-        options |= {"pretrained": list(self.pretrained), "weights": self.weights, "invert": invert}
-        reader = self.model(case, seed).describe_inversion() if invert else None
-        # One judge serves every case. It learns from the paper's data, where each digit has every colour.
-        compute = partial(evaluate, data=self.data(case), judge_data=self.data(Case()), **options)
-        return self.job(case, seed).scores(compute, self.pretrained, reader).assign(preset=self.preset)
-
     def check(self, cases: Mapping[Any, Case], levels: Sequence[str], invert: bool = False) -> None:
         "Refuse a bad value, or missing weights, before the first run."
         if not cases:
@@ -144,9 +133,10 @@ class Study:
     def scores(self, cases: Mapping[Any, Case], levels: Sequence[str], invert: bool = False) -> pd.DataFrame:
         "Every score of every case and seed. `levels` names the parts of the cases' keys, which are tuples."
         self.check(cases, levels, invert)
-        runs = tqdm(list(product(cases.items(), self.seeds)), "runs", mininterval=30)
-        tables = {(*key, seed): self._scores(case, seed, invert) for (key, case), seed in runs}
-        return pd.concat(tables, names=[*levels, "seed"]).droplevel(-1)
+        options: dict[str, Any] = {"n": 16, "judge_steps": 10} if self.preset == "smoke" else {}
+        options |= {"pretrained": list(self.pretrained), "weights": self.weights, "invert": invert}
+        # One judge serves every case. It learns from the paper's data, where each digit has every colour.
+        return compare_cases(cases, levels, self.job, self.seeds, judge_data=self.data(Case()), **options)
 
 # %% ../../../nbs/studies/mnist/cases.ipynb #b7eaa6f9
 GUARDED = (  # the scores that every experiment shows, where they were measured

@@ -6,17 +6,17 @@
 __all__ = ['ON_GENERIC', 'RIVALS', 'digits', 'rival_job', 'rival_scores']
 
 # %% ../../../nbs/studies/mnist/rivals.ipynb #c36dec67
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from ...core.checks import choose
 from ...data.domains import Data
-from ...evaluation.scoring import evaluate
-from ...model.base import Model
+from ..comparing import compare_cases
 from .runs import study_data
-from ..runner import Job
+from ..runner import Job, check_shared, taken_by
 
 # %% ../../../nbs/studies/mnist/rivals.ipynb #53341061
 ON_GENERIC = ("csdi", "csdi_no_orth", "bi_gan")
@@ -28,24 +28,38 @@ def digits(preset: str, dependence: float) -> Data:
     return study_data(preset, dependence=dependence)
 
 
-def rival_job(method: str, dependence: float, seed: int, preset: str, device: str) -> Job:
-    "The run of a method. CSDI, its ablation and B.I. GAN take the generic backbone."
+def rival_job(
+    method: str,
+    dependence: float,
+    seed: int,
+    preset: str,
+    device: str,
+    shared: Mapping[str, Any] | None = None,
+) -> Job:
+    "The run of a method, with any `shared` settings. Our three take the generic backbone."
     data, generic = digits(preset, dependence), choose("method", method, ON_GENERIC + RIVALS) in ON_GENERIC
-    settings = {"backbone": "generic"} if generic else {}
+    check_shared(shared or {}, ON_GENERIC + RIVALS, data, preset)
+    settings = taken_by(
+        method, ({"backbone": "generic"} if generic else {}) | dict(shared or {}), data, preset
+    )
     if method == "i_stylegan_tr":
-        (teacher := rival_job("i_stylegan", dependence, seed, preset, device)).model()
+        (teacher := rival_job("i_stylegan", dependence, seed, preset, device, shared)).model()
         settings["teacher"] = str(teacher.folder)
     return Job("mnist", data, method, preset, seed, device, settings)
 
 
-def _scores(job: Job, pretrained: Sequence[str], invert: bool, model: Model) -> pd.DataFrame:
-    n, steps = (10, 10) if job.preset == "smoke" else (2000, 1500)
-    judge_data, invert = digits(job.preset, 0.8), invert or not model.searches
-    return evaluate(
-        model, job.data, n=n, judge_steps=steps, judge_data=judge_data, pretrained=pretrained, invert=invert
+def rival_scores(jobs: Mapping[tuple[Any, ...], Job], levels: Sequence[str], **options: Any) -> pd.DataFrame:
+    "Every score of the `jobs`, whose keys are `levels` and then a seed, with any `options` of `evaluate`."
+    cases, seeds = (
+        [*dict.fromkeys(parts)] for parts in zip(*((key[:-1], key[-1]) for key in jobs), strict=True)
     )
-
-
-def rival_scores(job: Job, pretrained: Sequence[str] = (), invert: bool = False) -> pd.DataFrame:
-    "Every score of the run. Without `invert`, a model that must search for codes is not asked to translate."
-    return job.scores(partial(_scores, job, pretrained, invert), pretrained, invert).assign(preset=job.preset)
+    preset = next(iter(jobs.values())).preset
+    options |= {"n": 10, "judge_steps": 10} if preset == "smoke" else {}
+    return compare_cases(
+        {case: case for case in cases},
+        levels,
+        lambda case, seed: jobs[(*case, seed)],
+        seeds,
+        judge_data=digits(preset, 0.8),
+        **options,
+    )

@@ -42,9 +42,9 @@ def fetch_weights(preset: str, divergence: str | None = None, weights: Path | No
         VggFeatures(weights or folder("weights"))
 
 
-def preset_run(data: Data, preset: str, seed: int, device: str, method: str = "csdi") -> Model:
-    "The preset's own run."
-    return Job("mnist", data, method, preset, seed, device, {}).model(progress=True)
+def preset_run(data: Data, preset: str, seed: int, device: str, settings: Mapping[str, Any]) -> Model:
+    "The preset's own run, with any `settings`."
+    return Job("mnist", data, "csdi", preset, seed, device, settings).model(progress=True)
 
 
 def study_scores(model: Model, data: Data) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def step_times(
     "Milliseconds a training step under each change of settings: the median of three interleaved runs."
 
     def time(change: Mapping[str, Any]) -> float:
-        model = fit(data, preset=preset, device=device, progress=False, steps=steps, **change)
+        model = fit(data, preset=preset, device=device, progress=False, **{**change, "steps": steps})
         return float(1000 * model.cost["seconds"] / steps)
 
     rounds = pd.DataFrame([{name: time(change) for name, change in changes.items()} for _ in range(3)])

@@ -9,17 +9,14 @@ __all__ = ['METHODS', 'RECOVERY', 'THRESHOLD', 'Case', 'case_job', 'run_cases', 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import product
 from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from ...data.datasets.synthetic import synthetic
-from ...data.domains import Data
-from ...evaluation.scoring import evaluate
-from ...model.base import Model
-from ..runner import Job
+from ..comparing import compare_cases
+from ..runner import Job, check_shared, taken_by
+from ..summaries import Comparison
 
 # %% ../../../nbs/studies/synthetic/runs.ipynb #ff03c17c
 METHODS = ("csdi", "csdi_no_orth", "bi_gan")
@@ -32,36 +29,43 @@ class Case:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 # %% ../../../nbs/studies/synthetic/runs.ipynb #e388b253
-def case_job(case: Case, seed: int, preset: str, device: str) -> Job:
+def case_job(case: Case, seed: int, preset: str, device: str, shared: Mapping[str, Any] | None = None) -> Job:
     data = synthetic(**case.data, seed=seed, n=100 if preset == "smoke" else 5000)
-    return Job("synthetic", data, case.method, preset, seed, device, case.settings)
-
-
-def _record(data: Data, n: int, model: Model) -> pd.DataFrame:
-    scores = evaluate(model, data, n=n)
-    scoped = scores.domain.isin(["pooled", "within"])
-    names = scores.metric.where(~scoped, scores.metric + "_" + scores.domain)
-    return pd.DataFrame([scores.value.groupby(names).mean().to_dict()])
+    check_shared(shared or {}, [case.method], data, preset)
+    settings = taken_by(case.method, shared or {}, data, preset) | dict(case.settings)
+    return Job("synthetic", data, case.method, preset, seed, device, settings)
 
 
 def run_cases(
-    cases: Mapping[Any, Case], levels: Sequence[str], seeds: Sequence[int], preset: str, device: str
+    cases: Mapping[Any, Case],
+    levels: Sequence[str],
+    seeds: Sequence[int],
+    preset: str,
+    device: str,
+    shared: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     "Train or reuse each case with each seed. Rows are runs, indexed by the case's key (`levels`) and seed."
-    if not cases or not seeds:
-        raise ValueError(f"There is nothing to run: give at least one seed and one value of {levels[0]}.")
-    records = {}
-    for (key, case), seed in tqdm(list(product(cases.items(), seeds)), "runs", mininterval=2):
-        job, n = case_job(case, seed, preset, device), 20 if preset == "smoke" else 1000
-        records[(*key, seed)] = job.scores(partial(_record, job.data, n), n)
-    runs = pd.concat(records, names=[*levels, "seed"]).droplevel(-1)
-    return runs.drop(columns=[*levels], errors="ignore")  # "mixing" is a score too
+    job_of = partial(case_job, preset=preset, device=device, shared=shared)
+    scores = compare_cases(cases, levels, job_of, seeds, n=20 if preset == "smoke" else 1000)
+    by_run = scores.groupby([*levels, "seed"], sort=False)
+    values = Comparison(
+        scores.reset_index(drop=True).assign(method=by_run.ngroup().to_numpy(), seed=0)
+    ).runs()
+    costs = by_run[["steps", "seconds", "peak_gb", "hardware"]].first()
+    return (
+        values.set_axis(costs.index).drop(columns=[*levels], errors="ignore").join(costs)
+    )  # "mixing" is a score too
 
 
 def run_sweep(
-    sweeps: Mapping[str, Mapping[Any, Mapping[str, Any]]], seeds: Sequence[int], preset: str, device: str
+    sweeps: Mapping[str, Mapping[Any, Mapping[str, Any]]],
+    methods: Sequence[str],
+    seeds: Sequence[int],
+    preset: str,
+    device: str,
+    shared: Mapping[str, Any],
 ) -> dict[str, pd.DataFrame]:
-    "The three methods at each point of each named sweep. A point is a label, and arguments of `synthetic`."
+    "The `methods` at each point of each named sweep. A point is a label, and arguments of `synthetic`."
     for points in sweeps.values():  # refuse a bad value before the first run
         for arguments in points.values():
             synthetic(**arguments, n=5)
@@ -70,12 +74,13 @@ def run_sweep(
             {
                 (label, method): Case(method, arguments)
                 for label, arguments in points.items()
-                for method in METHODS
+                for method in methods
             },
             [name, "method"],
             seeds,
             preset,
             device,
+            shared,
         )
         for name, points in sweeps.items()
     }
