@@ -8,6 +8,7 @@ __all__ = ['mark', 'nodes', 'leaves', 'custom_function', 'is_doubtful', 'doubts'
 # %% ../../nbs/jacobian/graphs.ipynb #c8c1a803
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -45,6 +46,9 @@ _DOUBTFUL = re.compile(
 )
 
 
+_has_doubtful_name = cache(_DOUBTFUL.search)
+
+
 def custom_function(node: Any) -> Any:
     "The subclass of `autograd.Function` that made `node`, or None."
     return node._forward_cls if isinstance(node, BackwardCFunction) else None  # type: ignore[attr-defined]
@@ -55,7 +59,7 @@ def is_doubtful(node: Any) -> bool:
     if function := custom_function(node):
         return not (getattr(function, "twice_differentiable", False) or "mended" in node.metadata)
     # A batch norm that reads stored statistics is linear.
-    return bool(_DOUBTFUL.search(node.name())) and getattr(node, "_saved_training", True)
+    return bool(_has_doubtful_name(node.name())) and getattr(node, "_saved_training", True)
 
 # %% ../../nbs/jacobian/graphs.ipynb #916751c0
 _HAS_SECOND: dict[tuple[str, str], bool] = {}  # by the node's name and its kind of device
@@ -68,10 +72,10 @@ def _backward_of_zeros(node: Any) -> list[Tensor]:
     return [slope for slope in (found if isinstance(found, tuple) else [found]) if slope is not None]
 
 
-def _has_second_derivative(node: Any) -> bool:
-    if custom_function(node) or not node.next_functions:  # a user's code, or a leaf
-        return True
-    if (kind := (node.name(), node._input_metadata[0].device.type)) not in _HAS_SECOND:
+def _has_second_derivative(node: Any, device: str) -> bool:
+    if (kind := (node.name(), device)) not in _HAS_SECOND:
+        if custom_function(node) or not node.next_functions:  # a user's code, or a leaf
+            return True
         since = mark()
         try:
             for later in nodes(_backward_of_zeros(node), since):
@@ -85,4 +89,9 @@ def _has_second_derivative(node: Any) -> bool:
 
 def doubts(outputs: Sequence[Tensor], since: int) -> list[Any]:
     "The nodes behind `outputs`, made `since` a mark, through which reverse mode cannot pass twice."
-    return [node for node in nodes(outputs, since) if is_doubtful(node) or not _has_second_derivative(node)]
+    device = outputs[0].device.type if outputs else ""
+    return [
+        node
+        for node in nodes(outputs, since)
+        if is_doubtful(node) or not _has_second_derivative(node, device)
+    ]

@@ -15,7 +15,9 @@ from unittest.mock import patch
 import torch
 from torch import Tensor
 from torch._ops import OpOverload, OpOverloadPacket
+from torch.autograd.forward_ad import make_dual, unpack_dual
 from torch.autograd.graph import disable_saved_tensors_hooks
+from torch.nn.functional import linear
 
 from .graphs import doubts, is_doubtful, mark, nodes
 from .mending import mended_pass, unfused, without_checkpoints
@@ -49,12 +51,23 @@ def tracked(code: Tensor) -> Tensor:
     return code.clone() if code.requires_grad else code.detach().clone().requires_grad_()
 
 # %% ../../nbs/jacobian/products.ipynb #4ae24199
+def _lean_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    "As for a convolution, PyTorch would spend time on the weights' tangent, which is zero."
+    primal, tangent = unpack_dual(x)
+    if tangent is None or any(p is not None and unpack_dual(p).tangent is not None for p in (weight, bias)):
+        return linear(x, weight, bias)
+    dual: Tensor = make_dual(linear(primal, weight, bias), linear(tangent, weight))
+    return dual
+
+
 class _ForwardRules(ElementaryNorms):
     "Operations from outside PyTorch, such as torchvision's, would drop their tangents in silence."
 
     def __torch_function__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
         if isinstance(func, OpOverload | OpOverloadPacket) and not str(func).startswith("aten."):
             raise NotImplementedError(f"{func} has no rule for forward mode.")
+        if func is linear and not kwargs:
+            return _lean_linear(*args)
         return super().__torch_function__(func, types, args, kwargs)
 
 
