@@ -41,6 +41,7 @@ def linearised(g, content, style):
     return lambda c, s: (torch.stack(columns, 2) @ torch.cat([c, s], 1)[..., None])[..., 0] / (2 * h)
 
 
+@pytest.mark.filterwarnings("ignore:None of the inputs", "ignore:There is a performance drop")
 @pytest.mark.parametrize("penalty", PENALTIES)
 @pytest.mark.parametrize("layer", ZOO)
 def test_value_and_gradient_are_right_with_no_setting(layer, penalty):

@@ -102,10 +102,10 @@ def _matched(g: Decoder, style: Tensor, **contents: Tensor) -> list[Tensor]:
     n = max(map(len, codes.values()))
     codes = {name: z.expand(n, *z.shape[1:]) if len(z) == 1 else z for name, z in codes.items()}
     check_codes(**codes)
-    if len({codes[name].shape for name in contents}) > 1:
+    first, *others = (codes[name] for name in contents)
+    if any(other.shape != first.shape for other in others):
         raise ValueError(f"{' and '.join(contents)} are contents, and must have one shape.")
     device = next(g.parameters(), style).device if isinstance(g, torch.nn.Module) else style.device
-    first = codes[next(iter(contents))]
     return [(z.to(first) if name in contents else z).to(device).clone() for name, z in codes.items()]
 
 # %% ../../nbs/jacobian/carrying.ipynb #941e5713

@@ -40,7 +40,7 @@ def can(model: Model, *capabilities: type) -> bool:
 
 def require(model: Model, purpose: str, *capabilities: type) -> None:
     "Raise `MissingCapability`, naming the first of these that `model` lacks, and the `purpose`."
-    if not isinstance(model, Model):
+    if not hasattr(model, "capabilities"):
         raise TypeError(
             f"{purpose} takes a Model, not {type(model).__name__}. cs.wrap makes one of your functions."
         )

@@ -22,8 +22,8 @@ import torch
 from torch import Tensor, nn
 
 from ..core.checks import Count, Seed, conform
-from ..core.spaces import Space, kind_of
-from ..data.domains import Data
+from ..core.spaces import Space
+from ..data.domains import Data, plain_space
 from ..data.images.pixels import Pixels, are_pale, as_float
 from ..data.tables.columns import Columns
 from ..data.tables.values import listed
@@ -76,13 +76,6 @@ class _Functions:
             return self.decode(*codes)
 
 # %% ../../nbs/model/wrapped.ipynb #569bdcc7
-def _space_of(example: Any) -> Space:
-    if kind_of(shape := tuple(example.shape[1:])) == "images":
-        return Pixels(shape)
-    names = list(getattr(example, "columns", range(shape[0])))
-    return Columns(names, centre=[0] * len(names), spread=[1] * len(names), domain="domain", labels={})
-
-
 class _Decoding(Splits):
     def __init__(self, functions: _Functions, domains: Sequence[str], name: str) -> None:
         self._functions, self.domains, self.method = functions, tuple(domains), name
@@ -113,7 +106,7 @@ class _Decoding(Splits):
         if (codes := self._example()) is None:
             raise ValueError("Without sample_codes, this needs the data: pass data= to wrap.")
         with torch.no_grad():
-            return _space_of(self._functions.decoder(*codes))
+            return plain_space(self._functions.decoder(*codes))
 
     @cached_property
     def shape(self) -> tuple[int, ...]:  # type: ignore[override]

@@ -73,7 +73,7 @@ def _identity(option: Any) -> Any:
         return option.schema(), option.held_out and option.held_out.schema(), type(option.truth).__name__
     if isinstance(option, list | tuple):
         return [*map(_identity, option)]
-    return option.checkpoint_id if isinstance(option, Model) else option
+    return option.checkpoint_id if isinstance(option, Model) else str(option)
 
 
 def _job_scores(job: Job, scoring: Mapping[str, Any], networks: Sequence[str]) -> pd.DataFrame:

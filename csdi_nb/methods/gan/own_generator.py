@@ -112,7 +112,7 @@ class OwnGenerator(nn.Module):
 
     def __getstate__(self) -> Any:
         _detach_caches(self)
-        return super().__getstate__()
+        return super().__getstate__()  # type: ignore[no-untyped-call]
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
