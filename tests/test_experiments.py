@@ -19,9 +19,10 @@ pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
 EXPERIMENTS = Path(__file__).parents[1] / "nbs/experiments"
 FEWER = {
+    "carrying": {"seeds": "0", "methods": "csdi_no_orth"},
     "generic": {"seeds": "0"},
     "gpu_check": {"methods": "translator"},
-    "identifiability": {"dependences": "0.8", "domains": "5"},
+    "identifiability": {"dependences": "0.8", "domains": "5", "methods": "csdi, bi_gan"},
     "larger_codes": {"seeds": "0"},
     "rivals": {"independent": "stylegan2_ada", "dependent": "stargan_v2"},
     "benchmark": {"sides": "32", "latents": "128", "probe_factors": "1"},
@@ -31,7 +32,7 @@ FEWER = {
     "estimators": {"probes": "2"},
     "imitation": {"seeds": "0", "weights": "1"},
     "translator": {"seeds": "0"},
-    "mnist_seeds": {"seeds": "0"},
+    "mnist_seeds": {"seeds": "0", "methods": "csdi"},
     "data_scaling": {"images": "10000", "rows": "100000", "cells": "100000"},
     "diagnosis": {"seeds": "0"},
     "stylegan_cost": {"methods": "csdi", "rounds": "1"},
@@ -43,12 +44,12 @@ FEWER = {
     "tuned_bi_gan": {"sparsity_weights": "0.01"},
     "efficiency": {"backbones": "generic"},
     "comparison": {"seeds": "0"},
-    "recovery": {"seeds": "0"},
+    "recovery": {"seeds": "0", "methods": "csdi, bi_gan"},
     "real_photographs": {"tasks": "celeba"},
     "penalty_on_photographs": {"tasks": "eth80", "seeds": "0"},
     "photographs": {"methods": "csdi, stylegan2_ada, i_stylegan_tr"},
     "convergence": {"seeds": "1", "stops": "2"},
-    "dependence": {"seeds": "0", "dependences": "[0.1, 1]", "excluded": "[3, 9]"},
+    "dependence": {"seeds": "0", "dependences": "[0.1, 1]", "excluded": "[3, 9]", "methods": "csdi"},
     "sensitivity": {
         "inv_weights": "0",
         "orth_weights": "10",
@@ -107,6 +108,23 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
             planned = {job.folder for job in PLANS[name](parameters_of(name, values | {"preset": "smoke"}))}
         made = {path.parent for path in (tmp_path / "runs").rglob("checkpoint.pt")}
         assert planned == made or (name == "tuned_baselines" and len(planned) == len(made))
+
+
+def test_every_experiment_that_trains_takes_settings():
+    assert [name for name, found in experiments().items() if "settings" not in found.parameters] == [
+        "dataset"
+    ]
+
+
+@pytest.mark.parametrize("name", ["generic", "comparison"])
+def test_a_reader_changes_the_methods_weight_estimator_and_dependence(name, tmp_path):
+    values = {"preset": "smoke", "seeds": [0], "methods": "csdi_no_orth, csdi", "dependence": 0.5}
+    values["settings"] = {"orth_weight": 5, "estimator": "paper", "steps": 2}
+    papermill.execute_notebook(EXPERIMENTS / f"{name}.ipynb", tmp_path / "a.ipynb", values, prepare_only=True)
+    execute(tmp_path / "a.ipynb", tmp_path)
+    models = map(cs.load, (tmp_path / "runs").rglob("checkpoint.pt"))
+    found = {(m.method, m.settings.orth_weight, m.settings.estimator, m.origin["dependence"]) for m in models}
+    assert found == {("csdi", 5, "paper", "0.5"), ("csdi_no_orth", 0, "paper", "0.5")}
 
 
 def test_parameters_reach_the_model_and_text_stays_text(tmp_path):

@@ -38,9 +38,9 @@ def batches(rows: int, domains: int, seed: int) -> pd.DataFrame:
     )
 
 
-def _ours(frame: pd.DataFrame, seed: int) -> Any:
+def _ours(frame: pd.DataFrame, seed: int, **settings: Any) -> Any:
     return (
-        fit(table(frame, "batch", passthrough="kind"), seed=seed, device="cpu", progress=False)
+        fit(table(frame, "batch", passthrough="kind"), seed=seed, device="cpu", progress=False, **settings)
         .encode(frame)
         .content
     )
@@ -54,17 +54,17 @@ def _harmony(frame: pd.DataFrame, seed: int) -> Any:
     return y if y.shape == x.shape else y.T
 
 
-ALIGNERS: dict[str, Callable[[pd.DataFrame, int], Any]] = {
+ALIGNERS: dict[str, Callable[..., Any]] = {
     "aligner": _ours,
     "Harmony": _harmony,
     "no correction": lambda frame, seed: frame.filter(like="PC").to_numpy(),
 }
 
 
-def alignment_cost(method: str, frame: pd.DataFrame, seed: int) -> dict[str, float]:
+def alignment_cost(method: str, frame: pd.DataFrame, seed: int, **settings: Any) -> dict[str, float]:
     "Its CPU seconds and, on the first 8,000 rows, its mixing and the first batch's kinds read from the rest."
     began = time.process_time()
-    y = ALIGNERS[method](frame, seed)
+    y = ALIGNERS[method](frame, seed, **settings if method == "aligner" else {})
     seconds, some = time.process_time() - began, frame[:8000]
     kinds, first = some.kind.to_numpy(), (some.batch == "0").to_numpy()
     y = cast(Any, torch.as_tensor(y[:8000]).float())

@@ -198,19 +198,24 @@ def inversion_cost(
     return {"n": len(x), "steps": steps, "images_per_second": len(x) / seconds, "mse": error}, rebuilt
 
 # %% ../../../nbs/studies/costs/benchmark.ipynb #c971dcc5
-def _group_cost(schools: int, preset: str, steps: int, device: torch.device) -> dict[str, Any]:
+def _group_cost(schools: int, preset: str, device: torch.device, settings: dict[str, Any]) -> dict[str, Any]:
     before, rng, rows = peak_memory_gb(), np.random.default_rng(0), 128 * schools
     frame = pd.DataFrame(rng.normal(size=(rows, 2))).assign(school=rng.permutation(rows) % schools)
     watch = Stopwatch(device)
     data = table(frame, "school")
     seconds = {"table_seconds": watch.lap()}
-    model = fit(data, "cxvae", preset, device=device, progress=False, steps=steps)
+    model = fit(data, "cxvae", preset, device=device, progress=False, **settings)
     seconds["fit_seconds"] = watch.lap()
     model.translate(frame, target="0")
     seconds["translate_seconds"] = watch.lap()
     return {"rows": rows, **seconds, "gb": peak_memory_gb() - before, "hardware": describe_device(device)}
 
 
-def group_cost(schools: int, preset: str, steps: int, device: torch.device) -> dict[str, Any]:
+def group_cost(
+    schools: int, preset: str, length: int, device: torch.device, **settings: Any
+) -> dict[str, Any]:
+    settings = {"steps": length} | settings
     with worker() as process:
-        return process.submit(_group_cost, conform("schools", schools, Count), preset, steps, device).result()
+        return process.submit(
+            _group_cost, conform("schools", schools, Count), preset, device, settings
+        ).result()

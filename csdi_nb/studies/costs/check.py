@@ -98,7 +98,7 @@ def _moves(task: str, method: str, device: torch.device) -> dict[str, Any]:
 _Row = tuple[str, str, str, Callable[[torch.device], dict[str, Any]]]
 
 
-def _rows(preset: str, methods: Collection[str]) -> Iterator[_Row]:
+def _rows(preset: str, methods: Collection[str], **shared: Any) -> Iterator[_Row]:
     cases = [(task, method) for task in TASKS for method in TASKS[task] if method in methods]
     if "stylegan2_ada" in methods:
         yield "photographs", "stylegan2_ada", "the warp's second derivative", partial(_agree, _warped)
@@ -115,15 +115,17 @@ def _rows(preset: str, methods: Collection[str]) -> Iterator[_Row]:
     yield from ((*case, "moving between devices", partial(_moves, *case)) for case in cases)
     for case in cases:
         yield from (
-            (*case, precision, partial(preset_cost, *case, preset, precision))
+            (*case, precision, partial(preset_cost, *case, preset, precision, **shared))
             for precision in ("float32", "bf16")
         )
 
 
-def check_device(preset: str, methods: Collection[str], device: torch.device, path: Path) -> pd.DataFrame:
+def check_device(
+    preset: str, methods: Collection[str], device: torch.device, path: Path, **shared: Any
+) -> pd.DataFrame:
     "A row for each check of the `methods`, and for each precision's cost. `path` always has those so far."
     found = []
-    for task, method, check, work in _rows(preset, methods):
+    for task, method, check, work in _rows(preset, methods, **shared):
         try:
             with worker() as process:
                 row = process.submit(work, device).result() | {"problem": ""}

@@ -61,7 +61,7 @@ def _cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - began
 
 
-def efficiency(backbones: Sequence[str], rounds: int, smoke: bool = False) -> pd.DataFrame:
+def efficiency(backbones: Sequence[str], rounds: int, smoke: bool = False, **changes: Any) -> pd.DataFrame:
     "For CSDI on each backbone, in float32: a step's operations, median times, share and ceiling."
     a, cpu, steps = torch.ones(*[128 if smoke else 1024] * 2), torch.device("cpu"), 4 if smoke else 16
     works: dict[str, Callable[[], object]] = {}
@@ -71,7 +71,7 @@ def efficiency(backbones: Sequence[str], rounds: int, smoke: bool = False) -> pd
             data = Data({domain: 2 * torch.rand(64, 3, side, side) - 1 for domain in "ab"})
             settings = default_settings("csdi", preset := "smoke" if smoke else preset, data, name)
             settings = settings.changed(
-                {"precision": "float32"} | ({"estimator": "forward"} if name == "dcgan" else {})
+                {"precision": "float32"} | ({"estimator": "forward"} if name == "dcgan" else {}) | changes
             )
             run = stack.enter_context(trial_run(data, "csdi", preset, vars(settings), cpu))
             advance, numbers = partial(run.advance, data, half_life=100), count(17)

@@ -22,6 +22,7 @@ from ...data.tables.table import table
 from ...fitting import fit
 from ...jobs.tables import write_tables
 from .benchmark import worker
+from ..runner import check_shared, taken_by
 from ...train.devices import Stopwatch, describe_device, peak_memory_gb
 
 # %% ../../../nbs/studies/costs/files.ipynb #7b8780b7
@@ -62,7 +63,9 @@ def _costs(times: list[float], gb_before: float) -> dict[str, float]:
     return dict(zip(names, times, strict=True)) | {"gb": peak_memory_gb() - gb_before}
 
 
-def _measure(kind: str, root: Path, preset: str, device: torch.device) -> dict[str, float]:
+def _measure(
+    kind: str, root: Path, preset: str, device: torch.device, shared: dict[str, Any]
+) -> dict[str, float]:
     before, watch, times = peak_memory_gb(), Stopwatch(device), []
     data = (
         table(root / "t.csv", "site")
@@ -71,8 +74,9 @@ def _measure(kind: str, root: Path, preset: str, device: torch.device) -> dict[s
     )
     times.append(watch.lap())
     backbone = "mlp" if kind == "rows" else "palette"
+    settings = {"steps": 10, "encoder_steps": 10} | shared | {"backbone": backbone}
     model = fit(
-        data, "csdi", preset, device=device, progress=False, backbone=backbone, steps=10, encoder_steps=10
+        data, "csdi", preset, device=device, progress=False, **taken_by("csdi", settings, data, preset)
     )
     times.append(watch.lap())
     size = len(data.factors("a"))
@@ -81,19 +85,24 @@ def _measure(kind: str, root: Path, preset: str, device: torch.device) -> dict[s
     return _costs([*times, watch.lap()], before)
 
 
-def _measure_aligner(kind: str, root: Path, preset: str, device: torch.device) -> dict[str, float]:
+def _measure_aligner(
+    kind: str, root: Path, preset: str, device: torch.device, shared: dict[str, Any]
+) -> dict[str, float]:
     "As `own_table` does it, so translating includes the support, the codes and writing the files."
     before, watch, times = peak_memory_gb(), Stopwatch(device), []
     path = str(root / ("t.h5ad" if kind == "cells" else "t.csv"))
     data = table(path, "site")
+    check_shared(shared, ["csdi", "aligner"], data, preset)
     times.append(watch.lap())
-    model = fit(data, "aligner", preset, device=device, progress=False)
+    model = fit(
+        data, "aligner", preset, device=device, progress=False, **taken_by("aligner", shared, data, preset)
+    )
     times.append(watch.lap())
     write_tables(model, data, {"b": "b"}, root / "results")
     return _costs([*times, watch.lap()], before)
 
 
-def data_cost(kind: str, n: int, preset: str, device: torch.device) -> dict[str, Any]:
+def data_cost(kind: str, n: int, preset: str, device: torch.device, **shared: Any) -> dict[str, Any]:
     """For `n` 'images' or 'rows' with the GAN, or 'aligned rows' or 'cells' with the aligner.
 
     `gb` counts the pages of the image cache, which the system can drop.
@@ -101,6 +110,11 @@ def data_cost(kind: str, n: int, preset: str, device: torch.device) -> dict[str,
     with TemporaryDirectory() as root, worker() as process:
         _write(kind, n, Path(root))
         found = process.submit(
-            _measure if kind in ("images", "rows") else _measure_aligner, kind, Path(root), preset, device
+            _measure if kind in ("images", "rows") else _measure_aligner,
+            kind,
+            Path(root),
+            preset,
+            device,
+            shared,
         ).result()
     return {"kind": kind, "n": n, **found, "hardware": describe_device(device)}

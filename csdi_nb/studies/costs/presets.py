@@ -90,9 +90,12 @@ def noise_task(task: str, method: str, preset: str) -> tuple[Data, str, dict[str
     return data, preset, settings | ({"tiles": True} if method == "translator" else {})  # which fits no grade
 
 
-def preset_cost(task: str, method: str, preset: str, precision: str, device: torch.device) -> dict[str, Any]:
+def preset_cost(
+    task: str, method: str, preset: str, precision: str, device: torch.device, /, **shared: Any
+) -> dict[str, Any]:
     "Observations a second, peak memory and projected hours. Call it in a new process, for the memory."
     data, preset, settings = noise_task(task, method, preset)
+    settings |= {name: value for name, value in shared.items() if name in settings}
     seconds = step_seconds(
         data, method, preset, settings | {"precision": precision}, device, 30 * (preset != "smoke")
     )

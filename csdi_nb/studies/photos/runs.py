@@ -33,7 +33,7 @@ from ...methods.stylegan.settings import STYLEGAN_METHODS
 from ...metrics.retrieval import LINE_UP, identified
 from ...model.base import Model
 from ...nets.perceptual import VggFeatures
-from ..runner import Job
+from ..runner import Job, check_shared, taken_by
 
 # %% ../../../nbs/studies/photos/runs.ipynb #064e9a34
 _STARGAN = "Get it with download.sh from https://github.com/clovaai/stargan-v2"
@@ -125,7 +125,8 @@ class PhotoStudy:
         settings = stretched(method, self.preset, self.data, self.length)
         if self.dataset == "celeba_hq" and "diversity_weight" in settings:
             settings["diversity_weight"] = 1  # StarGAN v2's own, for faces
-        settings |= self.settings
+        check_shared({**self.settings, "backbone": "stylegan2"}, PHOTO_METHODS, self.data, self.preset)
+        settings |= taken_by(method, {**self.settings, "backbone": "stylegan2"}, self.data, self.preset)
         if method == "i_stylegan_tr":
             settings["teacher"] = str(self.job("i_stylegan", seed).folder)
         return Job(self.dataset, self.data, method, self.preset, seed, self.device, settings)

@@ -20,7 +20,7 @@ from ...jacobian import diagnose, factor_angles
 from ...model.base import Model
 from .judge import Judge, Translation, dinov2, views
 from .tasks import Task, load_task
-from ..runner import Job
+from ..runner import Job, check_shared, taken_by
 from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/real_photos/runs.ipynb #20760a22
@@ -46,6 +46,7 @@ class RealStudy:
 
     def __post_init__(self) -> None:
         self.task = load_task(self.name, self.home, self.preset)
+        check_shared(self.settings, ["csdi"], self.task.data, self.preset)
         self.judge = Judge(self.task, dinov2(self.preset, pick_device(self.device)))
 
     def _job(self, method: str, preset: str, seed: int, settings: Mapping[str, Any]) -> Job:
@@ -56,7 +57,9 @@ class RealStudy:
         shorter = (
             {"steps": steps, "decay_steps": steps, "warmup_steps": min(400, steps // 4)} if steps else {}
         )
-        return self._job(method, self.preset, seed, shorter | dict(self.settings))
+        return self._job(
+            method, self.preset, seed, shorter | taken_by(method, self.settings, self.task.data, self.preset)
+        )
 
     @cached_property
     def _rivals_preset(self) -> str:

@@ -19,6 +19,7 @@ from ..groups.tuning import TUNING_SEED, candidates
 from ..mnist.cases import METHODS, Case, Study
 from ..mnist.sweeps import sweep_cases, sweep_share
 from ..notebooks import experiments
+from ..parameters import names_in
 from ..photos.runs import PHOTO_METHODS, PhotoStudy
 from ..runner import Job
 
@@ -31,11 +32,15 @@ def parameters_of(name: str, given: Mapping[str, Any]) -> SimpleNamespace:
 
 def _comparison(p: SimpleNamespace) -> Iterator[Job]:
     study = Study(p.preset, p.seeds, p.device, p.settings, "none", "", generic=True)
-    return (study.job(Case(method), seed) for method in METHODS for seed in p.seeds)
+    return (
+        study.job(Case(method, dependence=p.dependence), seed)
+        for method in names_in(p.methods, METHODS)
+        for seed in p.seeds
+    )
 
 
 def _sparsities(p: SimpleNamespace) -> Iterator[Job]:
-    study = Study(p.preset, [p.seed], p.device, {}, "none", "", generic=True)
+    study = Study(p.preset, [p.seed], p.device, p.settings, "none", "", generic=True)
     return (study.job(Case("bi_gan", {"sparsity_weight": w}), p.seed) for w in p.sparsity_weights)
 
 
@@ -56,31 +61,40 @@ def _photographs(p: SimpleNamespace, quick_length: float = 0.5) -> Iterator[Job]
 
 
 def _cats(p: SimpleNamespace) -> Iterator[Job]:
-    return _photographs(SimpleNamespace(**vars(p), dataset="cats", methods="csdi csdi_no_orth"), 4)
+    return _photographs(SimpleNamespace(**vars(p), dataset="cats"), 4)
 
 
 def _groups(dataset: str, p: SimpleNamespace, cases: Callable[[groups.GroupStudy], Any]) -> Iterator[Job]:
-    study = groups.GroupStudy(dataset, p.preset, p.seeds, p.device, getattr(p, "settings", {}))
+    study = groups.GroupStudy(dataset, p.preset, p.seeds, p.device, p.settings)
     return (study.job(case, seed) for seed in p.seeds for case in cases(study))
 
 
+def _chosen(p: SimpleNamespace) -> dict[str, groups.Case]:
+    return {name: groups.METHODS[name] for name in names_in(p.methods, groups.METHODS)}
+
+
 def _schools(p: SimpleNamespace) -> Iterator[Job]:
-    cases = groups.METHODS | ({} if p.preset == "paper" else groups.ABLATIONS)
+    cases = _chosen(p)
+    cases |= {} if p.preset == "paper" or "cxvae" not in cases else groups.ABLATIONS
     first = SimpleNamespace(**vars(p) | {"seeds": p.seeds[:1]})
     yield from _groups("schools", p, lambda study: cases.values())
-    yield from _groups("schools", first, lambda study: groups.tunings(study).values())
+    yield from _groups(
+        "schools", first, lambda study: [c for c in groups.tunings(study).values() if c.method in cases]
+    )
 
 
 def _shifts(p: SimpleNamespace) -> Iterator[Job]:
-    cases = [groups.Case(name, shift=float(shift)) for shift in p.shifts for name in ("gvae", "cxvae")]
+    cases = [groups.Case(name, shift=float(shift)) for shift in p.shifts for name in _chosen(p)]
     return _groups("schools", p, lambda study: cases)
 
 
 def _tuned(p: SimpleNamespace) -> Iterator[Job]:
     "Which variances win is not known yet, so the last of each method's stands in."
     tuning = SimpleNamespace(**vars(p) | {"seeds": [TUNING_SEED]})
-    yield from _groups(p.dataset, tuning, lambda study: candidates(study).values())
-    yield from _groups(p.dataset, p, lambda study: {c.method: c for c in candidates(study).values()}.values())
+    yield from _groups(p.dataset, tuning, lambda study: candidates(study, [*_chosen(p)]).values())
+    yield from _groups(
+        p.dataset, p, lambda study: {c.method: c for c in candidates(study, [*_chosen(p)]).values()}.values()
+    )
 
 
 PLANS: dict[str, Callable[[SimpleNamespace], Iterator[Job]]] = {
@@ -90,7 +104,7 @@ PLANS: dict[str, Callable[[SimpleNamespace], Iterator[Job]]] = {
     "photographs": _photographs,
     "cats": _cats,
     "schools": _schools,
-    "teapots": lambda p: _groups("teapots", p, lambda study: groups.METHODS.values()),
+    "teapots": lambda p: _groups("teapots", p, lambda study: _chosen(p).values()),
     "conditional_shift": _shifts,
     "tuned_baselines": _tuned,
 }

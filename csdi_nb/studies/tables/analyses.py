@@ -52,20 +52,23 @@ def combat(rows: pd.DataFrame, features: list[str], domain: str, covariates: lis
     )
 
 
-def _aligned(rows: pd.DataFrame, domain: str, features: list[str], seed: int, **options: Any) -> pd.DataFrame:
-    model = fit(data := table(rows, domain, features, **options), seed=seed, device="cpu", progress=False)
+def _aligned(
+    rows: pd.DataFrame, domain: str, features: list[str], seed: int, settings: dict[str, Any], **options: Any
+) -> pd.DataFrame:
+    data = table(rows, domain, features, **options)
+    model = fit(data, seed=seed, device="cpu", progress=False, **settings)
     moved: pd.DataFrame = model.translate(rows, target=max(data.domains, key=data.sizes.__getitem__))
     return moved[features]
 
 
-def age_slopes(rows: pd.DataFrame, seed: int) -> dict[str, float]:
+def age_slopes(rows: pd.DataFrame, seed: int, **settings: Any) -> dict[str, float]:
     "Of mean thickness on age, in µm a year, over all sites. The first is that within sites."
     features, known = [*rows.filter(like="thickness")], ["age", "sex"]
     answers = {
         "no correction": rows[features],
         "ComBat, with covariates": combat(rows, features, "site", known),
-        "aligner": _aligned(rows, "site", features, seed),
-        "aligner, with covariates": _aligned(rows, "site", features, seed, covariates=known),
+        "aligner": _aligned(rows, "site", features, seed, settings),
+        "aligner, with covariates": _aligned(rows, "site", features, seed, settings, covariates=known),
     }
     both = pd.DataFrame({"age": rows.age, "mean": rows[features].mean(axis=1)})
     within = both - both.groupby(rows.site).transform("mean")
@@ -76,11 +79,11 @@ def age_slopes(rows: pd.DataFrame, seed: int) -> dict[str, float]:
     }
 
 
-def control_spreads(rows: pd.DataFrame, features: list[str], seed: int) -> dict[str, float]:
+def control_spreads(rows: pd.DataFrame, features: list[str], seed: int, **settings: Any) -> dict[str, float]:
     "The median standard deviation of the `ref` rows, over the features that miss at most a fifth."
     x = rows[features]
     answers = {"no correction": x, "centring each batch": x - x.groupby(rows.batch).transform("mean")}
-    answers["aligner"] = _aligned(rows, "batch", features, seed)
+    answers["aligner"] = _aligned(rows, "batch", features, seed, settings)
     scored = x.columns[x.isna().mean() <= 0.2]
     return {name: float(y.loc[rows.accession == "ref", scored].std().median()) for name, y in answers.items()}
 
@@ -90,11 +93,13 @@ def _read(y: Any, labels: Any, inside: Any) -> float:
     return label_transfer(y[inside], labels[inside], y[~inside], labels[~inside])
 
 
-def late_batch(rows: pd.DataFrame, domain: str, label: str, late: str, seed: int) -> dict[str, float]:
+def late_batch(
+    rows: pd.DataFrame, domain: str, label: str, late: str, seed: int, **settings: Any
+) -> dict[str, float]:
     "The share of the `late` batch's labels that are read from the codes of the others."
     inside, labels = (rows[domain] == late).to_numpy(), rows[label].to_numpy()
     joint, early = (
-        fit(table(x, domain, passthrough=label), seed=seed, device="cpu", progress=False)
+        fit(table(x, domain, passthrough=label), seed=seed, device="cpu", progress=False, **settings)
         for x in (rows, rows[~inside])
     )
     answers = {"no correction": joint.space.read("rows", rows), "joint fit": joint.encode(rows).content}
@@ -102,7 +107,9 @@ def late_batch(rows: pd.DataFrame, domain: str, label: str, late: str, seed: int
     return {name: _read(y, labels, inside) for name, y in answers.items()}
 
 
-def unequal_batches(kind: str, batches: int, effect: float, seed: int, most: int = 2400) -> dict[str, float]:
+def unequal_batches(
+    kind: str, batches: int, effect: float, seed: int, most: int = 2400, **settings: Any
+) -> dict[str, float]:
     """Labelled rows are dealt into `batches` of very unequal classes, with shifts and gains of size `effect`.
 
     `kind` is "digits" or "tumours", from scikit-learn, or "overlapping" for six simulated classes.
@@ -130,20 +137,20 @@ def unequal_batches(kind: str, batches: int, effect: float, seed: int, most: int
         scaled[batch == k] = shift_and_gain(scaled[batch == k], torch.from_numpy(x))
     rows = pd.DataFrame(x).add_prefix("x")
     answers = {"no correction": x, "shift and gain": scaled}
-    answers["aligner"] = _aligned(rows.assign(batch=batch), "batch", [*rows], seed)
+    answers["aligner"] = _aligned(rows.assign(batch=batch), "batch", [*rows], seed, settings)
     return {
         name: float(np.mean([_read(y, labels, batch == k) for k in range(batches)]))
         for name, y in answers.items()
     }
 
 # %% ../../../nbs/studies/tables/analyses.ipynb #3114b8bb
-def null_rates(cells: pd.DataFrame, seed: int) -> dict[str, float]:
+def null_rates(cells: pd.DataFrame, seed: int, **settings: Any) -> dict[str, float]:
     "The share of the features of `cells` whose interval excludes zero."
     rng = np.random.default_rng(seed)
     donor = rng.integers(8, size=len(cells))
     rows = cells + 0.25 * cells.std().median() * rng.normal(size=(8, cells.shape[1]))[donor]
     data = table(rows.assign(donor=donor, group=donor % 2), "group", passthrough="donor")
-    model = fit(data, seed=seed, device="cpu", progress=False)
+    model = fit(data, seed=seed, device="cpu", progress=False, **settings)
     found = {
         "rows": effects(model, data, "0", "1"),
         "donors": effects(model, data, "0", "1", replicate="donor"),

@@ -19,7 +19,7 @@ from ...evaluation.reporting import report
 from ...evaluation.scoring import evaluate
 from ...jobs.tables import gan_plan
 from ...model.base import Model
-from ..runner import Job
+from ..runner import Job, check_shared, taken_by
 from .real import Task, model_answer, type_kept
 
 # %% ../../../nbs/studies/tables/calibration.ipynb #ae43e76c
@@ -74,9 +74,17 @@ FAULTS = ["arrangement_kept", "detail_kept", "difference_left", "move_along_cont
 
 # %% ../../../nbs/studies/tables/calibration.ipynb #a43d49c4
 def _fitted(
-    task: Task, method: str, settings: Mapping[str, Any], preset: str, seed: int, device: str
+    task: Task,
+    method: str,
+    settings: Mapping[str, Any],
+    shared: Mapping[str, Any],
+    preset: str,
+    seed: int,
+    device: str,
 ) -> tuple[Model, Data]:
-    "As `csdi table` would read and train it."
+    "As `csdi table` would read and train it, with the case's `settings` over any `shared` ones."
+    check_shared(shared, ["aligner", "csdi", "cxvae"], task.data, preset)
+    settings = {**taken_by(method, shared, task.data, preset), **settings}
     data, _, settings = (
         gan_plan(task.data, method, settings) if method == "csdi" else (task.data, "", settings)
     )
@@ -99,12 +107,12 @@ def _judged(model: Model, data: Data, n: int, truth: float, good: bool, ruined: 
     }
 
 
-def simulated_run(case: str, preset: str, seed: int, device: str) -> dict[str, Any]:
+def simulated_run(case: str, preset: str, seed: int, device: str, **shared: Any) -> dict[str, Any]:
     "The truth about one of `SIMULATED`, its worst value of each fault, and the report's findings."
     shares, options, method, settings = SIMULATED[case]
     made = populations(shares, **options | ({"rows": 24} if preset == "smoke" else {}), seed=seed)
     model, data = _fitted(
-        Task(made.rows, made.rows, "batch", "b0", "kind"), method, settings, preset, seed, device
+        Task(made.rows, made.rows, "batch", "b0", "kind"), method, settings, shared, preset, seed, device
     )
     pairs = np.reshape(made.rows.batch.unique()[:12], (-1, 2)).tolist()
     errors = [
@@ -118,11 +126,13 @@ def simulated_run(case: str, preset: str, seed: int, device: str) -> dict[str, A
     return _judged(model, data, 12 if preset == "smoke" else 2000, error, error < 0.2, error > 0.35)
 
 
-def real_run(case: str, tasks: Mapping[str, Task], preset: str, seed: int, device: str) -> dict[str, Any]:
+def real_run(
+    case: str, tasks: Mapping[str, Task], preset: str, seed: int, device: str, **shared: Any
+) -> dict[str, Any]:
     "The same for one of `REAL`, on seven tenths of its rows. The truth is the worst type's share kept."
     name, withheld, method, settings = REAL[case]
     task = (tasks[name].without(withheld) if withheld else tasks[name]).sampled(0.7, seed)
-    model, data = _fitted(task, method, settings, preset, seed, device)
+    model, data = _fitted(task, method, settings, shared, preset, seed, device)
     kept = type_kept(task, model_answer(task, model))
     worst = float(kept.groupby(level=0).mean().min())
     return _judged(
