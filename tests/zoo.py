@@ -186,6 +186,7 @@ ZOO = {
     ),
     "grid_sample": lambda: Through(warped),
     "cdist": lambda: Through(lambda x: torch.cdist(x, x.sin() + 1)),
+    "pdist": lambda: Through(lambda x: torch.stack([F.pad(F.pdist(y.view(8, 8)), (0, 36)) for y in x])),
     "deform_conv2d": lambda: Through(
         lambda x, f: deform_conv2d(x, x[:, :2].tanh(), f.weight, f.bias), nn.Conv2d(4, 4, 1)
     ),

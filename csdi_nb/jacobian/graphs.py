@@ -41,6 +41,7 @@ def leaves(output: Tensor, since: int) -> list[Tensor]:
 _DOUBTFUL = re.compile(
     "LayerNorm|BatchNorm"  # which keep their statistics as constants
     "|LinalgSolveEx|LinalgDet|LinalgSlogdet|LinalgHouseholder"  # whose slopes have the same kind of fault
+    "|Pdist|Logcumsumexp"  # whose third derivatives can be NaN
     "|NotImplemented|::Error"  # which PyTorch puts where a derivative is missing
     "|CppNode|DifferentiableGraph"  # custom functions in C++, and from TorchScript's fuser
 )
