@@ -103,6 +103,11 @@ def test_a_wrapped_model_translates_a_table_in_its_units(plants):
     np.testing.assert_allclose(y.mass, x.mass, atol=1e-10)
 
 
+def test_decoding_needs_no_data():
+    content, style = torch.rand(3, 2), torch.rand(1, 2)
+    np.testing.assert_allclose(cs.wrap(torch.add, domains=["a"]).decode(content, style), content + style)
+
+
 def test_mistakes_in_wrapping_are_named(data):
     def codes(n, domain):
         return torch.randn(2, n, 3).unbind()

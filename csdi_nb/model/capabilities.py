@@ -115,7 +115,8 @@ class Splits(Capability):
         Returns:
             Images (N, C, H, W) in [-1, 1], or a DataFrame of N rows.
         """
-        return self.space.write(self.outputs(content, style))
+        outputs = self.outputs(content, style)
+        return self.space.write(outputs)
 
     @torch.no_grad()
     def outputs(self, content: Tensor, style: Tensor) -> Tensor:

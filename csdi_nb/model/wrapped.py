@@ -87,7 +87,8 @@ class _Decoding(Splits):
 
     def _example(self) -> Pair | None:
         "Some codes, if there is a way to get them."
-        return None
+        like = self._functions.like
+        return Pair(*(code.reshape(1, -1).float().cpu() for code in like)) if like else None
 
     def on(self, data: Data) -> Model:
         if set(self.domains) != set(data.domains):
@@ -127,7 +128,7 @@ class _Decoding(Splits):
     def _paired(self, content: Any, style: Any) -> Pair:
         content, style = _tensor(content), _tensor(style)
         if not self._functions.like:
-            self._functions.like[:] = content[0], style[0]
+            self._functions.like[:] = content[0].detach(), style[0].detach()
         return super()._paired(content.flatten(1), style.flatten(1))
 
     def _read(self, decoded: Any) -> Tensor:
@@ -142,8 +143,8 @@ class _Decoding(Splits):
 
     @torch.no_grad()
     def outputs(self, content: Tensor, style: Tensor) -> Tensor:
-        size = working_batch(math.prod(self.shape), self.device)
-        chunks = (code.split(size) for code in self._paired(content, style))
+        paired = self._paired(content, style)  # first, since the shape may have to be learned from them
+        chunks = (code.split(working_batch(math.prod(self.shape), self.device)) for code in paired)
         return torch.cat([self._read(self.decoder(*codes)) for codes in zip(*chunks, strict=True)])
 
 # %% ../../nbs/model/wrapped.ipynb #92b8d936
@@ -197,8 +198,9 @@ class _Sampling(_Wrapped, SamplesCodes):
 # %% ../../nbs/model/wrapped.ipynb #3b8fdac6
 class _Encoding(_Wrapped, Encodes, Restyles):
     def _example(self) -> Pair | None:
-        first = self.domains[0]
-        return self.encode(self._data.observations(first, slice(8)), first) if self._data else None
+        if self._data is None:
+            return super()._example()
+        return self.encode(self._data.observations(self.domains[0], slice(8)), self.domains[0])
 
     def encode(self, x: Any, domain: str) -> Pair:
         self._position(domain)

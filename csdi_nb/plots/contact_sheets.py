@@ -70,6 +70,7 @@ def contact_sheet(model: Model, data: Data, columns: int = 6, target: str | None
         ValueError: For a table, a model that does not translate, or other data than its own.
     """
     require(model, "A contact sheet", Translates)
+    model = model.on(data)
     model.space.require("images", "A contact sheet")
     if (set(data.domains), data.shape) != (set(model.domains), model.shape):
         raise ValueError(f"A contact sheet needs a model and its own data, not {model} and {data}.")
