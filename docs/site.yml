@@ -24,6 +24,7 @@ nav:
       - nbs/theory/6_conditional_shift.md
       - nbs/theory/7_unequal_populations.md
       - nbs/theory/8_feature_space.md
+      - nbs/theory/carrying.md
       - nbs/theory/hutchinson.md
       - nbs/theory/estimator_floor.md
   - Methods:
@@ -45,6 +46,7 @@ nav:
       - docs/tables.md
       - docs/groups.md
       - docs/penalty.md
+      - docs/own_model.md
       - docs/formats.md
   - Reproduction:
       - docs/reproduction.md

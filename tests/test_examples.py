@@ -68,7 +68,7 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
         return fit(data, method, "smoke", progress=False, **settings | lengths)
 
     def small(make, **sizes):
-        return lambda **given: make(**given | sizes)
+        return lambda *arguments, **given: make(*arguments, **given | sizes)
 
     monkeypatch.setattr(cs, "fit", briefly)
     monkeypatch.setattr(cs.data, "teapots", small(cs.data.teapots, groups=4, size=2, side=8))
@@ -78,6 +78,7 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     )
     monkeypatch.setattr(cs.jobs, "table", partial(cs.jobs.table, preset="smoke"))
     monkeypatch.setattr(cs.jobs, "images", partial(cs.jobs.images, preset="smoke"))
+    monkeypatch.setattr(cs, "compare", small(cs.compare, seeds=[0], preset="smoke", invert=False))
     before = dict(names)
     for code in blocks(page, "python"):
         exec(code, names)
