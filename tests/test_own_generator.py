@@ -14,7 +14,7 @@ import csdi_nb as cs
 
 
 class Awkward(nn.Module):
-    """Dropout, fresh noise, attention, checkpointing, frozen and unused parts, and a view of a convolution."""
+    """Dropout, noise, attention, checkpointing, frozen and unused parts, and a view of a convolution."""
 
     def __init__(self, shape, content_dim, style_dim):
         super().__init__()

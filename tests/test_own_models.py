@@ -1,4 +1,4 @@
-"""A model of a user's functions, or of a method that they added, is scored, drawn and compared as ours are."""
+"""A wrapped model, or one of an added method, is scored, drawn and compared as ours are."""
 
 from contextlib import chdir
 from itertools import product
