@@ -56,7 +56,8 @@ class Model:
 
     def __new__(cls, checkpoint: Any = None, *others: object, **keywords: object) -> "Model":
         if cls is Model and checkpoint is not None:
-            kind = spec_of(checkpoint.method).model
+            spec = spec_of(checkpoint.method)
+            kind = spec.settings(**checkpoint.settings).model or spec.model
             cls = resolve_name(f"csdi_nb.model.{kind}") if isinstance(kind, str) else kind
         return super().__new__(cls)
 

@@ -91,14 +91,16 @@ class Run:
         half = precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
         self.mixed = torch.autocast(device.type, torch.bfloat16, half)
         method.networks.to(device).train()
-        self.averaged = deepcopy(method.product).eval().requires_grad_(False)
+        frozen = {id(part): part for part in getattr(method, "frozen", ())}  # kept, and stored, only once
+        self.averaged = deepcopy(method.product, frozen).eval().requires_grad_(False)
         self.phases = method.phases()
         if start.step:
             method.networks.load_state_dict(start.weights)
             self.averaged.load_state_dict(start.averaged)
             for phase in self.phases:
                 phase.optimiser.load_state_dict(start.optimisers[phase.name])
-        self.pairs = _tensors(self.averaged), _tensors(method.product)
+        pairs = zip(_tensors(self.averaged), _tensors(method.product), strict=True)
+        self.pairs = [*zip(*((mean, live) for mean, live in pairs if mean is not live), strict=True)]
         self.history = defaultdict(list, {name: values.tolist() for name, values in start.history.items()})
 
     def advance(self, data: Data, step: int, half_life: float) -> dict[str, float]:
@@ -115,7 +117,7 @@ class Run:
             if phase.after:
                 phase.after(step, values)
         self.processes.average_statistics(self.method.networks)
-        _average(*self.pairs, half_life, step)
+        _average(self.pairs[0], self.pairs[1], half_life, step)
         for name in values.keys() - self.history.keys():
             self.history[name] = [math.nan] * (step - 1)
         for name, series in self.history.items():
