@@ -135,12 +135,13 @@ def frames_of(count: int, reading: Reading) -> list[int]:
     )
 
 
-def _squared(image: Image.Image, size: int, square: Square | None, white: Any) -> Image.Image:
+def _squared(image: Image.Image, size: int | Sequence[int], square: Square | None, white: Any) -> Image.Image:
+    sides = (size, size) if isinstance(size, int) else (size[1], size[0])
     if square == "crop":
-        return ImageOps.fit(image, (size, size), Image.Resampling.LANCZOS)
+        return ImageOps.fit(image, sides, Image.Resampling.LANCZOS)
     if square == "pad":
-        return ImageOps.pad(image, (size, size), Image.Resampling.LANCZOS, white)
-    return image.resize((size, size), Image.Resampling.LANCZOS) if square else image
+        return ImageOps.pad(image, sides, Image.Resampling.LANCZOS, white)
+    return image.resize(sides, Image.Resampling.LANCZOS) if square else image
 
 
 def _bytes(picture: Picture, values: NDArray[Any], reading: Reading) -> Image.Image:
@@ -161,9 +162,9 @@ def _bytes(picture: Picture, values: NDArray[Any], reading: Reading) -> Image.Im
 
 
 def pixels_of(
-    picture: Picture, frame: int, size: int, square: Square | None, reading: Reading
+    picture: Picture, frame: int, size: int | Sequence[int], square: Square | None, reading: Reading
 ) -> NDArray[Any]:
-    "A frame as (channels, size, size), or at its own size if `square` is None: uint8, or floats in [-1, 1]."
+    "A frame of a `size`, a side or (H, W), or at its own if `square` is None: uint8, or floats in [-1, 1]."
     check_size(picture.values.shape[1], picture.values.shape[2], 0)
     reading.check_channels(picture.colours, picture.channels)
     values = picture.values[frame, :, :]
