@@ -124,9 +124,13 @@ class Splits(Capability):
         chunks = (code.to(self.device).split(self._batch_size) for code in self._paired(content, style))
         return self.space.clip(torch.cat([self.decoder(*codes).cpu() for codes in zip(*chunks, strict=True)]))
 
+    def _shapes_for(self, content: object) -> Sequence[tuple[int, ...]]:
+        "Those that the codes must have. A model whose content is a map takes its size from `content`."
+        return self._code_shapes
+
     def _paired(self, content: object, style: object) -> Pair:
         "Checked codes, with a single row repeated to match the other."
-        shapes = self._code_shapes
+        shapes = self._shapes_for(content)
         codes = _check_code("content", content, shapes[0]), _check_code("style", style, shapes[1])
         rows = [len(code) for code in codes]
         if set(rows) - {1, max(rows)}:
@@ -262,11 +266,12 @@ class Restyles(Translates):
 
     def _references(self, style_from: Any, n: int) -> Any:
         style_from = self.space.batch("style_from", style_from)
-        if len(self.space.read("style_from", style_from)) not in (1, n):
-            raise ValueError(
-                f"style_from must hold 1 observation or {n}, one for each of x, not {len(style_from)}."
-            )
+        self._check_references(len(self.space.read("style_from", style_from)), n)
         return style_from
+
+    def _check_references(self, given: int, n: int) -> None:
+        if given not in (1, n):
+            raise ValueError(f"style_from must hold 1 observation or {n}, one for each of x, not {given}.")
 
 
 def read_both(model: Model, x: Any, domain: str) -> tuple[Painter, Tensor]:

@@ -79,7 +79,7 @@ class _Inverting(_Sampling, Encodes):
         """
         self._position(domain)
         self.space.check_domain("x", x, domain)
-        x, steps = as_float(self.space.read("x", x)), conform("steps", steps, Count | None)
+        x, steps = self._read(x), conform("steps", steps, Count | None)
         codes = None
         if not self.searches:
             batches = x.split(self._batch_size)
@@ -90,12 +90,18 @@ class _Inverting(_Sampling, Encodes):
             codes = self._search(x, domain, codes, name, steps or self._inversion.inversion_steps)
         return Pair(codes.content.cpu(), codes.style.cpu())
 
+    def _read(self, x: Any) -> Tensor:
+        return as_float(self.space.read("x", x))
+
+    def _compared_by(self, divergence: str) -> nn.Module:
+        if choose("divergence", divergence, get_args(Divergence)) != "pixels":
+            self.space.require("images", f"divergence={divergence!r}")
+        return _vgg(self.weights_folder(), self.device) if divergence == "vgg16" else nn.Flatten()
+
     def _search(self, x: Tensor, domain: str, start: Pair | None, divergence: str, steps: int) -> Pair:
         g, pull, size = self.decoder, self._inversion.inversion_pull, self._batch_size
         bank = bank_of(self._generator.latents, self._position(domain))
-        if choose("divergence", divergence, get_args(Divergence)) != "pixels":
-            self.space.require("images", f"divergence={divergence!r}")
-        features = _vgg(self.weights_folder(), self.device) if divergence == "vgg16" else nn.Flatten()
+        features = self._compared_by(divergence)
         if start is None:
             cheap = self.space.distances_matter  # as for a table; so every search may run to its end
             prune_after = 1.0 if cheap else self._inversion.prune_after
