@@ -51,6 +51,14 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch
 
     shutil.copy(run / "checkpoint.pt", tmp_path)
     monkeypatch.chdir(STORED)  # where the teacher of i_stylegan_tr is
+    if hasattr(model.settings, "neighbour_share"):  # the design of `photo` whose content is a vector
+        assert cs.fit(data, run=tmp_path, progress=False).checkpoint_id == model.checkpoint_id
+        with pytest.raises(ValueError, match="cannot train further"):
+            cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False)
+        assert (tmp_path / "checkpoint.pt").read_bytes() == (run / "checkpoint.pt").read_bytes()
+        model.save(tmp_path / "again")
+        assert cs.load(tmp_path / "again", device="cpu").checkpoint_id == model.checkpoint_id
+        return
     longer = cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False, **own)
     assert longer.history[model.history.columns].iloc[:-2].equals(model.history)
 

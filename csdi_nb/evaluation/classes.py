@@ -16,6 +16,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from ..data.domains import ClassTruth, Data
+from .health import as_rows
 from .score import FEWEST, Inputs, Row, Score
 from ..metrics.judge import Judge, agreement, effective_number
 from ..metrics.recovery import best_r2, ridge_r2
@@ -116,8 +117,9 @@ def _regressed(inputs: Inputs) -> Iterator[Row]:
             truth.content: one_hot(contents),
             truth.style: one_hot(styles) if truth.style_values is None else truth.style_values[styles],
         }
+        codes = {name: as_rows(code) for name, code in inputs.codes[domain]._asdict().items()}
         protocol = f"{inputs.protocol}; ridge, five folds"
-        for (factor, y), (code, x) in product(factors.items(), inputs.codes[domain]._asdict().items()):
+        for (factor, y), (code, x) in product(factors.items(), codes.items()):
             yield f"r2_{factor}_from_{code}", domain, ridge_r2(x, y), len(y), protocol
             either = f"{inputs.protocol}; linear or neighbours"
             yield f"r2_{factor}_from_{code}_nonlinear", domain, best_r2(x, y), len(y), either

@@ -21,7 +21,7 @@ from ..model.capabilities import Encodes, Samples, Splits
 
 # %% ../../nbs/evaluation/redrawn.ipynb #8884d298
 def _pooled(model: Model, x: Tensor) -> Tensor:
-    trunk = model.networks.encoder.trunk
+    trunk = model.networks.trunk
     return torch.cat([trunk(part.to(model.device))[-1].mean((2, 3)).cpu() for part in x.split(16)])
 
 

@@ -17,7 +17,7 @@ import torch
 from ..metrics.summaries import summarised
 
 # %% ../../nbs/train/migrations.ipynb #bd7029e9
-FORMAT = 3
+FORMAT = 4
 
 _ADDED: dict[str, dict[str, Any]] = {
     "steps": {"accumulate": 1, "precision": "float32"},

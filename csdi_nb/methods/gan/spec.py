@@ -9,7 +9,7 @@ __all__ = ['SPECS', 'preset_settings']
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from ...core.checks import choose
 from ...core.spaces import kind_of
@@ -23,6 +23,7 @@ from csdi_nb.methods.gan.settings import (
     OwnGanSettings,
 )
 from .training import ContentStyleGan
+from ..photo.retired import VectorRun, VectorSettings
 from ..photo.settings import PHOTO_PRESETS, PhotoSettings
 from ..photo.training import PhotoTraining
 from ..spec import MethodSpec
@@ -55,7 +56,7 @@ def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettin
 def _usual_backbone(method: str, preset: str, data: Data) -> str:
     if data.space.kind == "table":
         return "mlp"
-    channels, side = data.shape[:2]
+    channels, side = data.shape[0], min(data.shape[1:])
     if data.presets == "digits" or (preset == "paper" and side < 32):
         return "dcgan" if preset == "paper" else "palette"
     if side >= 32 and (preset == "paper" or method == "bi_gan"):
@@ -91,13 +92,20 @@ def _own_preset(method: str, preset: str, data: Data, backbone: object) -> Train
 def _settings(**stored: Any) -> TrainSettings:
     if "generator" in stored:
         return OwnGanSettings(**stored)
+    if "neighbour_share" in stored:
+        return VectorSettings(**stored)
     classes: dict[str, type[TrainSettings]] = {"stylegan2": StyleGanSettings, "photo": PhotoSettings}
     return classes.get(stored["backbone"], GanSettings)(**stored)
 
 
 def _build(
-    settings: GanSettings | PhotoSettings, shape: Sequence[int], domains: int, own: Maker | None = None
+    settings: GanSettings | PhotoSettings | VectorSettings,
+    shape: Sequence[int],
+    domains: int,
+    own: Maker | None = None,
 ) -> Method:
+    if isinstance(settings, VectorSettings):
+        return cast(Method, VectorRun(settings, shape, domains))
     if isinstance(settings, PhotoSettings):
         return PhotoTraining(settings, shape, domains)
     if isinstance(settings, StyleGanSettings):

@@ -50,7 +50,8 @@ class ContentStyleGenerator(nn.Module, Generic[_Sampler]):
         content = self.latents.sample(rows, 0, rng, coupled=False).content
         domains = range(self.latents.domains)
         style = torch.cat([self.latents.sample(columns, n, rng, coupled=False).style for n in domains])
-        return torch.stack([self.decoder(row.expand(len(style), -1), style).clamp(-1, 1) for row in content])
+        drawn = (self.decoder(row.expand(len(style), *row.shape), style) for row in content)
+        return torch.stack([*drawn]).clamp(-1, 1)
 
     def preview(self) -> Tensor:
         return self.grid(8, max(1, 16 // self.latents.domains), torch.Generator().manual_seed(0))
