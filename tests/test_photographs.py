@@ -1,17 +1,22 @@
 """The backbone for photographs: what users get with no settings, and with no network."""
 
+import shutil
+
 import pytest
 import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from safetensors.torch import save_file
 from test_training import fit
 from torchvision.models import resnet18
 
 import csdi_nb as cs
+from csdi_nb.methods.photo.networks import Album
 from csdi_nb.model.picture_files import write_images
+from csdi_nb.nets.dino import Dino
 
-BRIEF = {"steps": 2, "warmup_steps": 1, "batch_size": 2, "width": 2, "content_dim": 4, "style_dim": 3}
+BRIEF = {"steps": 2, "warmup_steps": 1, "batch_size": 2, "width": 2, "cells": 4}
 
 
 @pytest.fixture(autouse=True)
@@ -42,11 +47,16 @@ def test_missing_weights_stop_the_run_before_its_first_step(pictures, tmp_path):
 
 
 def test_weights_come_from_a_folder_and_a_stored_run_needs_none(pictures, tmp_path):
-    (tmp_path / "copied").mkdir()
-    save_file(resnet18().state_dict(), file := tmp_path / "copied/resnet18.safetensors")
-    model = fit(pictures, method="csdi", run="run", weights=file.parent, **BRIEF)
+    (copied := tmp_path / "copied").mkdir()
+    save_file(resnet18().state_dict(), copied / "resnet18.safetensors")
+    with pytest.raises(FileNotFoundError, match="facebook/dinov2-small"):
+        fit(pictures, method="csdi", run="run", weights=copied, **BRIEF)
+    save_file(Dino().state_dict(), copied / "dinov2.safetensors")
+    frozen = sum(file.stat().st_size for file in copied.iterdir())
+    model = fit(pictures, method="csdi", run="run", weights=copied, **BRIEF)
+    assert (tmp_path / "run/checkpoint.pt").stat().st_size < frozen, "they are stored twice"
     x = pictures.observations("a")
-    file.unlink()
+    shutil.rmtree(copied)
     assert torch.equal(cs.load("run", device="cpu").translate(x, "a", "b"), model.translate(x, "a", "b"))
     assert fit(pictures, run="run", steps=3, decay_steps=9000).step == 3
 
@@ -69,11 +79,13 @@ def test_domains_lit_from_opposite_sides_are_never_mirrored(pictures, monkeypatc
     lit_data = {"a": pictures.observations("a") / 2 + light, "b": pictures.observations("b") / 2 - light}
     known, seen = torch.cat([*lit_data.values()]), []
 
-    def watched(made, real):
-        seen.extend(any(torch.equal(x, other) for other in known) for x in real if x.shape == known.shape[1:])
-        return (made - real).abs().mean()
+    def watched(album, x, rng):
+        found = described(album, x, rng)
+        seen.extend(any(torch.equal(one, other) for other in known) for one in found[0])
+        return found
 
-    monkeypatch.setattr("csdi_nb.methods.photo.training.l1_loss", watched)
+    described = Album.described
+    monkeypatch.setattr(Album, "described", watched)
     fit(cs.data.Data(lit_data), method="csdi", preset="smoke")
     assert len(seen) == 16 and all(seen) != mirrored
 
@@ -89,3 +101,33 @@ def test_a_search_refines_the_encoders_answer(pictures):
 def test_every_estimator_works_in_either_space(pictures, estimator, space):
     history = fit(pictures, preset="smoke", estimator=estimator, orth_space=space).history
     assert 0 < history.orthogonality.iloc[-1] <= 1 + 1e-6
+
+
+@pytest.mark.parametrize("shape", [(3, 128, 176), (1, 44, 32)])
+@pytest.mark.parametrize("precision", ["float32", "bf16"])
+def test_it_trains_on_pictures_that_are_not_square(shape, precision):
+    """At 128 pixels the steps look through windows too."""
+    x = 2 * torch.rand(16, *shape, generator=torch.Generator().manual_seed(0)) - 1
+    data = cs.data.Data({"a": x[:8], "b": x[8:]})
+    model = fit(data, method="csdi", preset="smoke", precision=precision)
+    assert model.settings.backbone == "photo" and model.history.colour.notna().any()
+    assert model.sample(2, "b").shape == model.translate(x[:2], "a", "b").shape == x[:2].shape
+
+
+def test_files_keep_their_proportions_and_their_edges(pictures, tmp_path):
+    model = fit(pictures, method="csdi", preset="smoke")
+    (tmp_path / "in").mkdir()
+    plain = Image.new("RGB", (120, 60), "grey")
+    marked = plain.copy()
+    marked.paste("red", (0, 0, 20, 60))  # outside the central square
+    for name, picture in {"marked": marked, "plain": plain, "tall": plain.resize((50, 75))}.items():
+        picture.save(f"in/{name}.png")
+    made = [*map(Image.open, cs.translate_folder(model, "in", "a", "b", "out", style_from="in/tall.png"))]
+    assert [picture.size for picture in made] == [(64, 32), (64, 32), (32, 48)]
+    assert made[0].tobytes() != made[1].tobytes()
+    assert model.translate(marked, "a", "b", Image.open("in/tall.png")).tobytes() == made[0].tobytes()
+
+    plain.resize((500, 50)).save("in/strip.png")
+    with pytest.raises(ValueError, match=r"strip.png.*at most 4 times"):
+        cs.translate_folder(model, "in", "a", "b", "again")
+    assert not [*(tmp_path / "again").glob("*.png")]

@@ -72,7 +72,7 @@ def _plan(
     else:
         blank = Data({"": torch.zeros(1, 3, 1, 1).expand(1, 3, size or 64, size or 64)})
         usual = vars(default_settings(method, preset, blank, backbone))
-        size = size or (32 if usual["backbone"] != "photo" else 256 if preset == "gpu" else 64)
+        size = size or (32 if usual["backbone"] != "photo" else {"gpu": 256, "smoke": 64}.get(preset, 128))
         choose("size", str(size), [str(2**k) for k in range(3, 9)])
         if "encoder_steps" in usual:
             settings = {"encoder_steps": 2 if preset == "smoke" else 2000} | settings
@@ -90,7 +90,7 @@ def _coded(model: Model, data: ImageFolder) -> Iterator[pd.DataFrame]:
             listing = part.factors(domain).assign(domain=domain, held_out=part is not data)
             for first in range(0, len(listing), 64):
                 content, style = model.encode(part.tensor(domain, rows := slice(first, first + 64)), domain)
-                content = adaptive_avg_pool2d(content, 4).flatten(1) if can(model, Enlarges) else content
+                content = adaptive_avg_pool2d(content, 4).flatten(1) if content.shape[2:] else content
                 yield listing[rows].reset_index(drop=True).join(code_frame(Pair(content, style)))
 
 
@@ -143,7 +143,7 @@ def images(
         out: The folder for the results; by default figures/own_images/NAME-PRESET.
         target: The domain to translate into; by default each, if there are at most 10.
         most: Images of each domain to translate, or 0 for all; by default all, and 100 for csdi.
-        size: The side at which images are read to train; by default their own, up to 256, and 64 for csdi.
+        size: The side at which images are read to train; by default their own, up to 256, and 128 for csdi.
         square: stretch, crop or pad, for training only; by default stretch, and crop for csdi.
         seeds: The first gives the results, and any others check that they repeat.
         device: auto, cpu or cuda.

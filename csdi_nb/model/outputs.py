@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 from zlib import crc32
 
 from tqdm import tqdm
@@ -21,6 +22,7 @@ from ..core.files import checksum
 from ..core.folders import NOTE, as_path, leave_note, shown
 from ..data.images.files import TIFFS, each_file, find_images, mark_of, naming, open_picture
 from ..data.images.picture import check_size
+from ..data.images.pixels import Pixels
 from ..data.images.survey import Look, check_light, look_at
 from .base import Model
 from .capabilities import Enlarges, Translates, can, require
@@ -69,6 +71,8 @@ def unfinished(translator: FileTranslator, pairs: Pairs) -> set[Path]:
         picture = open_picture(file, reading.profiles)
         if not can(translator.model, Enlarges):
             check_size(picture.values.shape[1], picture.values.shape[2], 0)
+        if translator.space.cell:
+            translator.space.drawn_size(picture.values.shape[1:3])
         reading.check_channels(picture.colours, picture.channels)
         if (look := look_at(picture)).ends is not None:
             reading.check(look.dtype, look.ends)
@@ -194,7 +198,7 @@ def translate_folder(
     reference = None if style_from is None else as_path("style_from", style_from)
     require(model, "translate_folder", Translates)
     model.space.require("images", "translate_folder")
-    if not (model.shape[1] == model.shape[2] or can(model, Enlarges)):
+    if not (model.shape[1] == model.shape[2] or can(model, Enlarges) or cast(Pixels, model.space).cell):
         raise ValueError(f"translate_folder needs a model of square images, not of {model.space}.")
     for domain in (source, target):
         choose("domain", domain, model.domains)

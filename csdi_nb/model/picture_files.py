@@ -9,6 +9,7 @@ __all__ = ['write_images', 'FileTranslator', 'save_picture']
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,9 +22,9 @@ from torch import Tensor
 from ..core.files import checksum, replacing
 from ..data.domains import digest
 from ..data.images.depth import Reading
-from ..data.images.files import Square, each_file, open_picture, pixels_of
+from ..data.images.files import each_file, open_picture, pixels_of
 from ..data.images.picture import Picture
-from ..data.images.pixels import as_float, trusted
+from ..data.images.pixels import Pixels, as_float, trusted
 from ..data.images.slides import Slide
 from .base import Model
 from .capabilities import Enlarges, Restyles, can
@@ -52,11 +53,15 @@ class FileTranslator:
         "As the model's own files were read."
         return Reading.of(self.model.origin, self.model.shape[0])
 
+    @property
+    def space(self) -> Pixels:
+        "The model's."
+        return cast(Pixels, self.model.space)
+
     def _seen(self, picture: Picture, frame: int) -> Tensor:
-        square = None if can(self.model, Enlarges) else cast(Square, self.model.origin.get("square", "crop"))
-        return as_float(torch.tensor(pixels_of(picture, frame, self.model.shape[1], square, self.reading)))[
-            None
-        ]
+        if can(self.model, Enlarges):
+            return as_float(torch.tensor(pixels_of(picture, frame, 0, None, self.reading)))[None]
+        return self.space.framed(picture, frame)
 
     @cached_property
     def _style(self) -> Tensor | None:
@@ -133,8 +138,11 @@ class FileTranslator:
         style: dict[str, Any] = {"seed": seed} if can(self.model, Restyles) else {}
         style |= {} if self._style is None else {"style_from": self._style}
         with trusted():
-            made = self.model.translate(torch.cat(parts), self.source, self.target, **style)
-        for (form, mark), y in zip(forms, made.split([*map(len, parts)]), strict=True):
+            frames = [frame for part in parts for frame in part]  # of one size, unless they are redrawn whole
+            x = frames if self.space.cell else torch.stack(frames)
+            made = iter(self.model.translate(x, self.source, self.target, **style))
+        for (form, mark), part in zip(forms, parts, strict=True):
+            y = torch.stack([*islice(made, len(part))])
             if form.colours == 1 and (y.amax(1) - y.amin(1)).mean() < 0.04:
                 y = y.mean(1, keepdim=True)
             y = y[:, : form.colours] if form.channels else y
