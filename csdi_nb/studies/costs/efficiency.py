@@ -48,7 +48,7 @@ def operations(work: Callable[[], object]) -> tuple[int, float]:
 
 # %% ../../../nbs/studies/costs/efficiency.ipynb #5287908e
 BACKBONES = {
-    "photo": ("quick", 64),
+    "photo": ("quick", 128),
     "generic": ("quick", 32),
     "stylegan2": ("quick", 32),
     "dcgan": ("paper", 32),

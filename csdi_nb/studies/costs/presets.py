@@ -36,6 +36,8 @@ def trial_run(
         if method == "i_stylegan_tr":
             fit(data, "i_stylegan", preset, Path(home), device=device, progress=False, steps=1, batch_size=2)
             settings = {**settings, "teacher": home}
+        if "matching_weight" in settings:  # the backbone photo, whose first steps are far cheaper
+            settings = {**settings, "warmup_steps": 0}
         start = Checkpoint(method, preset, 0, dict(settings), data.schema())
         run = Run(trainee := build(start), start, device)
         if settings.get("pretrained"):  # its trunk has been built at full size, and need not be loaded
