@@ -19,6 +19,7 @@ from torch import Tensor, nn
 # %% ../../nbs/nets/weights.ipynb #3346b123
 _HUB = {  # the makers' repository on Hugging Face, and the revision that we take
     "resnet18": ("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
+    "vitbase": ("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3"),
     "dinov2": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
 }
 _URLS = {
@@ -82,7 +83,7 @@ class Weights:
 
 
 def read_weights(network: str, folder: Path) -> Weights:
-    "The weights of alexnet, vgg16, resnet18, dinov2 or inception: from `folder`, or else their publisher."
+    "Of alexnet, vgg16, resnet18, dinov2, vitbase or inception: from `folder`, or else their publisher."
     from safetensors.torch import load_file
 
     path = _find(network, folder) or _download(network, folder)

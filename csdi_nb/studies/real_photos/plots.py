@@ -19,10 +19,13 @@ from .judge import Translation
 from .tasks import Task
 
 # %% ../../../nbs/studies/real_photos/plots.ipynb #456d3f9c
+_INCHES = 1.1  # of a picture
+
+
 def _panels(tables: Mapping[str, Tensor], caption: str) -> Figure:
     "Tables of pictures (rows, columns, C, S, S) side by side, under their titles."
     widths, rows = [table.shape[1] for table in tables.values()], len(next(iter(tables.values())))
-    size = 0.68 * sum(widths) + 0.2, 0.68 * rows + 0.7
+    size = _INCHES * sum(widths) + 0.2, _INCHES * rows + 0.7
     figure, axes = plt.subplots(
         1, len(tables), figsize=size, width_ratios=widths, squeeze=False, layout="constrained"
     )
@@ -64,7 +67,7 @@ def compared(
     ways: Mapping[str, Translation], x: Tensor, source: str, target: str, references: Tensor
 ) -> Figure:
     "A row for each of the `ways` of translating `x`, and a column for each source and its reference."
-    size = 0.68 * len(x) + 1.3, 0.68 * len(ways) + 0.4
+    size = _INCHES * len(x) + 1.3, _INCHES * len(ways) + 0.4
     figure, ax = plt.subplots(figsize=size, layout="constrained")
     table = torch.stack([way(x, source, target, references) for way in ways.values()])
     draw(ax, table, title=f"{source} to {target}")
@@ -72,8 +75,13 @@ def compared(
     return figure
 
 
-def real_sheet(ways: Mapping[str, Translation], task: Task, columns: int = 16) -> Figure:
-    "`compared`, for the first of the held-out pairs that are scored."
+def real_sheet(translate: Translation, task: Task, pairs: int = 50) -> Figure:
+    "The first of the held-out pairs: each source, its translation and its reference."
     source, target, rows, references = next(task.pairs())
-    x, like = task.held_out.tensor(source, rows[:columns]), task.held_out.tensor(target, references[:columns])
-    return compared(ways, x, source, target, like)
+    n = max(5, min(pairs, len(rows)) // 5 * 5)
+    turns = torch.arange(n) % len(rows)
+    x, like = task.held_out.tensor(source, rows[turns]), task.held_out.tensor(target, references[turns])
+    table = torch.stack([x, translate(x, source, target, like), like], 1).flatten(0, 1).unflatten(0, (-1, 15))
+    figure, ax = plt.subplots(figsize=(19.5, 1.3 * len(table)), layout="constrained")
+    draw(ax, table)
+    return figure
