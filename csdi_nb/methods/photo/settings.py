@@ -100,7 +100,7 @@ _QUICK = PhotoSettings(
     inversion_pull=0.01,
 )
 _LONG = replace(
-    _QUICK, steps=30_000, decay_steps=30_000, checkpoint_every=1000, average_half_life=700, width=24
+    _QUICK, steps=15_000, decay_steps=15_000, checkpoint_every=1000, average_half_life=500, width=24
 )
 PHOTO_PRESETS = {
     "smoke": replace(
@@ -114,5 +114,5 @@ PHOTO_PRESETS = {
     ),
     "quick": _QUICK,
     "long": _LONG,
-    "gpu": replace(_LONG, steps=60_000, decay_steps=60_000, batch_size=16, width=48, orth_batch=4),
+    "gpu": replace(_LONG, steps=60_000, decay_steps=60_000, batch_size=16, width=48, orth_batch=2),
 }
