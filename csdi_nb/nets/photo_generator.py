@@ -124,7 +124,7 @@ class Windows:
         return torch.stack(squares).contiguous(memory_format=torch.channels_last)
 
 # %% ../../nbs/nets/photo_generator.ipynb #dd2fab8a
-_FINE = (6, 4, 2, 0.75, 0.5)  # filters at the grid and after each doubling, as multiples of `width`
+_FINE = (6, 4, 2, 0.75, 0.5, 0.5)  # filters at the grid and after each doubling, as multiples of `width`
 
 
 class PhotoGenerator(nn.Module):
@@ -132,7 +132,7 @@ class PhotoGenerator(nn.Module):
 
     Args:
         channels: C.
-        cell: The side of a cell in pixels: 2, 4, 8 or 16.
+        cell: The side of a cell in pixels: a power of two, from 2 to 32.
         content_dim: Numbers in each cell.
         style_dim: The size of style, which begins with the colours of the `parts`.
         width: The coarse layers have eight times as many filters.

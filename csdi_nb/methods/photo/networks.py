@@ -70,9 +70,9 @@ def check_pictures(s: PhotoSettings, shape: Sequence[int], domains: int) -> None
             f"The backbone 'photo' needs a shorter side of 32, 64, 128 or 256 pixels, not {height}×{width}."
         )
     cell = side // s.cells
-    if side / s.cells not in (2, 4, 8, 16):
+    if side / s.cells not in (2, 4, 8, 16, 32):
         raise ValueError(
-            f"A cell must have 2, 4, 8 or 16 pixels, but cells={s.cells} gives it {side / s.cells:g}."
+            f"A cell needs 2, 4, 8, 16 or 32 pixels, but cells={s.cells} gives {side / s.cells:g}."
         )
     if max(height, width) % cell or max(height, width) > LONGEST * side:
         raise ValueError(
