@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor
-from torch.nn.functional import interpolate, normalize
+from torch.nn.functional import interpolate, layer_norm, normalize
 
 from ...core.checks import extra
 from ...core.folders import folder
@@ -66,7 +66,8 @@ def vit(preset: str, device: torch.device) -> Tokens:
     def tokens(x: Tensor) -> Tensor:
         x = resized(resized(x, (SCORED_SIDE, SCORED_SIDE)), (112, 112)).to(device)
         found = net.vit(x, interpolate_pos_encoding=True, output_hidden_states=True)
-        return torch.cat([found.last_hidden_state[:, :1], found.hidden_states[9][:, 1:]], 1).cpu()
+        chosen = torch.cat([found.last_hidden_state[:, :1], found.hidden_states[9][:, 1:]], 1)
+        return layer_norm(chosen, chosen.shape[2:]).cpu()
 
     return tokens
 
@@ -115,7 +116,8 @@ class Judge:
     def __init__(self, task: Task, tokens: Tokens) -> None:
         self.task, self._tokens, self._seen = task, tokens, dict[str, Tensor]()
 
-    def _raw(self, x: Tensor, keep: bool) -> Tensor:
+    def tokens(self, x: Tensor, keep: bool = False) -> Tensor:
+        "The tokens of pictures `x`. With `keep`, they are not computed again."
         keys = [digest(one.numpy()) for one in x]
         new = [k for k, key in enumerate(keys) if key not in self._seen]
         rows = (row for some in x[new].split(32) if len(some) for row in self._tokens(some))
@@ -130,22 +132,12 @@ class Judge:
         return {d: torch.randperm(n, generator=rng)[:400].tolist() for d, n in self.task.judged.sizes.items()}
 
     @cached_property
-    def _scales(self) -> list[Tensor]:
-        real = torch.cat([self._raw(self.task.judged.tensor(d, r), keep=True) for d, r in self._rows.items()])
-        whole, patches = (torch.stack(torch.std_mean(part, (0, 1))) for part in (real[:, :1], real[:, 1:]))
-        return [*torch.stack([whole, *[patches] * 49], 1)]
-
-    def tokens(self, x: Tensor, keep: bool = False) -> Tensor:
-        "The standardised tokens of pictures `x`. With `keep`, they are not computed again."
-        spread, mean = self._scales
-        return (self._raw(x, keep) - mean) / (spread + 1e-6)
-
-    @cached_property
     def _real(self) -> dict[str, tuple[Tensor, pd.DataFrame]]:
         "Tokens and labels of the training pictures to which probes are fitted."
         data, rows = self.task.judged, self._rows
         return {
-            d: (self.tokens(data.tensor(d, r)), self.task.labels(data, d).iloc[r]) for d, r in rows.items()
+            d: (self.tokens(data.tensor(d, r), keep=True), self.task.labels(data, d).iloc[r])
+            for d, r in rows.items()
         }
 
     @cached_property
