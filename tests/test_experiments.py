@@ -46,7 +46,7 @@ FEWER = {
     "comparison": {"seeds": "0"},
     "recovery": {"seeds": "0", "methods": "csdi, bi_gan"},
     "real_photographs": {"tasks": "celeba"},
-    "penalty_on_photographs": {"tasks": "eth80", "seeds": "0"},
+    "penalty_on_photographs": {"tasks": "eth80", "seeds": "0", "methods": "no_matching, independent"},
     "photographs": {"methods": "csdi, stylegan2_ada, i_stylegan_tr"},
     "convergence": {"seeds": "1", "stops": "2"},
     "dependence": {"seeds": "0", "dependences": "[0.1, 1]", "excluded": "[3, 9]", "methods": "csdi"},
