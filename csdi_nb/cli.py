@@ -14,10 +14,10 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from . import jobs
 from .core.checks import choose
 from .core.folders import as_path
 from .studies.notebooks import experiments, run_experiment
@@ -64,7 +64,7 @@ def _job(name: str, given: dict[str, Any]) -> None:
     if "settings" in given:
         given["settings"] = parse("settings", given["settings"], {"settings": Parameter("dict", "", "")})
     os.environ.setdefault("MPLBACKEND", "agg")
-    getattr(jobs, name)(**given)
+    getattr(import_module("csdi_nb.jobs"), name)(**given)
 
 # %% ../nbs/cli.ipynb #d7efda0f
 def _translate(given: argparse.Namespace) -> None:
@@ -129,7 +129,7 @@ def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
     for name, words in _JOBS.items():
         command = commands.add_parser(name, help=words, allow_abbrev=False)
         if arguments[:1] == [name]:  # it takes seconds to import, which the other commands are spared
-            _add_job(command, getattr(jobs, name))
+            _add_job(command, getattr(import_module("csdi_nb.jobs"), name))
     _add_translate(commands.add_parser("translate", help="translate a folder of images with a stored run"))
     _add_reproduce(commands.add_parser("reproduce", help="regenerate the papers' figures and tables"))
     words = "show the experiments, their parameters and what they regenerate"

@@ -1,12 +1,12 @@
 """Datasets: unpaired observations in named domains."""
 
-from .datasets.mnist import colored_mnist
-from .datasets.schools import school_scores
-from .datasets.synthetic import synthetic
-from .datasets.teapots import teapots
-from .domains import Data
-from .images.folder import image_folder
-from .tables.files import write_table
-from .tables.table import table
+from csdi_nb.data.datasets.mnist import colored_mnist
+from csdi_nb.data.datasets.schools import school_scores
+from csdi_nb.data.datasets.synthetic import synthetic
+from csdi_nb.data.datasets.teapots import teapots
+from csdi_nb.data.domains import Data
+from csdi_nb.data.images.folder import image_folder
+from csdi_nb.data.tables.files import write_table
+from csdi_nb.data.tables.table import table
 
 __all__ = ["Data", "colored_mnist", "image_folder", "school_scores", "synthetic", "table", "teapots", "write_table"]

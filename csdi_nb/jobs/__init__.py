@@ -1,5 +1,7 @@
 """A table or a folder in, results out: what `csdi table` and `csdi images` do."""
 
-import lazy_loader
+from csdi_nb.jobs.pictures import images
+from csdi_nb.jobs.runs import Results
+from csdi_nb.jobs.tables import table
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Results", "images", "table"]

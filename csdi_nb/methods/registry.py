@@ -20,15 +20,15 @@ from ..train.phases import Method, TrainSettings
 
 # %% ../../nbs/methods/registry.ipynb #d36a7f28
 _SOURCES = [
-    "gan.spec",
-    "stylegan.spec",
-    "stargan.training",
-    "groups.spec",
-    "translator.training",
-    "aligner.training",
+    "csdi_nb.methods.gan.spec",
+    "csdi_nb.methods.stylegan.spec",
+    "csdi_nb.methods.stargan.training",
+    "csdi_nb.methods.groups.spec",
+    "csdi_nb.methods.translator.training",
+    "csdi_nb.methods.aligner.training",
 ]
 REGISTRY: dict[str, MethodSpec] = {
-    spec.name: spec for source in _SOURCES for spec in import_module(f"csdi_nb.methods.{source}").SPECS
+    spec.name: spec for source in _SOURCES for spec in import_module(source).SPECS
 }
 METHODS = tuple(REGISTRY)
 

@@ -58,7 +58,7 @@ class Model:
         if cls is Model and checkpoint is not None:
             spec = spec_of(checkpoint.method)
             kind = spec.settings(**checkpoint.settings).model or spec.model
-            cls = resolve_name(f"csdi_nb.model.{kind}") if isinstance(kind, str) else kind
+            cls = resolve_name(kind) if isinstance(kind, str) else kind
         return super().__new__(cls)
 
     def __init__(

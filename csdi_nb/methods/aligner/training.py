@@ -241,7 +241,7 @@ SPECS = [
         settings=AlignerSettings,
         preset=aligner_settings,
         build=Aligner,
-        model="aligner:AlignerModel",
+        model="csdi_nb.model.aligner:AlignerModel",
         accept=lambda data, method: check_sizes(data.sizes),
     )
 ]

@@ -21,7 +21,7 @@ def _spec(name: str) -> MethodSpec:
         settings=GroupSettings,
         preset=lambda preset, data, backbone: group_settings(name, preset, data.shape),
         build=partial(CocoFunit if name == "coco_funit" else GroupVae, name),
-        model="groups:GroupModel",
+        model="csdi_nb.model.groups:GroupModel",
         defining=() if name == "cxvae" else tuple(GROUP_METHODS[name]),
     )
 

@@ -51,7 +51,7 @@ class PhotoSettings(PenaltySettings):
     inversion_steps: Count
     inversion_pull: Weight
 
-    model = "photo:PhotoModel"
+    model = "csdi_nb.model.photo:PhotoModel"
     adjustable = (
         *TrainSettings.adjustable,
         "decay_steps",

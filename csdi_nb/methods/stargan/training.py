@@ -204,7 +204,7 @@ SPECS = [
         settings=StarGanSettings,
         preset=fixed_presets(**{p: stargan_settings(name, p) for p in ("smoke", "quick", "paper")}),
         build=StarGan,
-        model="unsplit:TranslatingModel",
+        model="csdi_nb.model.unsplit:TranslatingModel",
     )
     for name in STARGAN_METHODS
 ]

@@ -40,7 +40,7 @@ def _spec(name: str, build: Callable[..., Method], model: str) -> MethodSpec:
 
 
 SPECS = [
-    _spec("stylegan2_ada", ConditionalStyleGan, "unsplit:SamplingModel"),
-    _spec("transitional_cgan", TransitionalGan, "unsplit:SamplingModel"),
-    _spec("i_stylegan", IStyleGan, "content_style:ContentStyleModel"),
+    _spec("stylegan2_ada", ConditionalStyleGan, "csdi_nb.model.unsplit:SamplingModel"),
+    _spec("transitional_cgan", TransitionalGan, "csdi_nb.model.unsplit:SamplingModel"),
+    _spec("i_stylegan", IStyleGan, "csdi_nb.model.content_style:ContentStyleModel"),
 ]

@@ -179,6 +179,6 @@ SPECS = [
         settings=TranslatorSettings,
         preset=lambda preset, data, backbone: translator_settings(preset),
         build=TranslatorTraining,
-        model="translator:TranslatorModel",
+        model="csdi_nb.model.translator:TranslatorModel",
     )
 ]
