@@ -18,10 +18,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from .core.checks import choose
-from .core.folders import as_path
-from .studies.notebooks import experiments, run_experiment
-from .studies.parameters import Parameter, parse
+from .engine.core.checks import choose
+from .engine.core.folders import as_path
+from .engine.studies.notebooks import experiments, run_experiment
+from .engine.studies.parameters import Parameter, parse
 
 # %% ../nbs/cli.ipynb #54eac4cc
 def _list(only: str | None) -> None:
@@ -68,9 +68,9 @@ def _job(name: str, given: dict[str, Any]) -> None:
 
 # %% ../nbs/cli.ipynb #d7efda0f
 def _translate(given: argparse.Namespace) -> None:
-    from csdi_nb.fitting import load
+    from csdi_nb.engine.fitting import load
+    from csdi_nb.engine.train.processes import ProcessGroup
     from csdi_nb.model.outputs import translate_folder
-    from csdi_nb.train.processes import ProcessGroup
 
     run = as_path("run", given.run)
     seeds = sorted(run.glob("seed*/checkpoint.pt"))  # as `csdi images` lays out its runs

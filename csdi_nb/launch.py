@@ -13,9 +13,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .core.checks import choose, conform, extra
 from .data.images.folder import image_folder
-from .fitting import fit
+from .engine.core.checks import choose, conform, extra
+from .engine.fitting import fit
 
 # %% ../nbs/launch.ipynb #b3146356
 def _launcher_words() -> list[str]:

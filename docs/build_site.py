@@ -19,7 +19,7 @@ from nbconvert import MarkdownExporter
 
 import csdi_nb as cs
 from csdi_nb import jacobian
-from csdi_nb.model import capabilities
+from csdi_nb.engine.model import capabilities
 
 ROOT = Path(__file__).parents[1]
 LINK = re.compile(r"\]\((?!http)([\w./-]+\.\w+)(#[\w-]+)?\)")

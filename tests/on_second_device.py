@@ -17,9 +17,9 @@ from torch.utils._pytree import tree_leaves
 
 # isort: split
 import csdi_nb as cs
+from csdi_nb.engine.train.loop import Run
+from csdi_nb.engine.train.registry import REGISTRY, runs_on_mps
 from csdi_nb.jacobian import diagnose
-from csdi_nb.methods.registry import REGISTRY, runs_on_mps
-from csdi_nb.train.loop import Run
 
 CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds}
 CASES |= {f"csdi with {b}": ("csdi", "images", {"backbone": b}) for b in ("generic", "dcgan", "stylegan2")}
@@ -93,7 +93,7 @@ def lacking_on_mps():
 
 
 if __name__ == "__main__":
-    with patch("csdi_nb.fitting.pick_device", lambda device, mps=False: torch.device(device)):
+    with patch("csdi_nb.engine.fitting.pick_device", lambda device, mps=False: torch.device(device)):
         for case in sys.argv[1:] or CASES:
             (method, kind, settings), found = CASES[case], {"case": case}
             try:

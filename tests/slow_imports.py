@@ -8,7 +8,13 @@ from csdi_nb.data.datasets.digits import bundled_digits
 for name in (
     *("anndata", "execnb.shell", "matplotlib.pyplot", "nbformat", "pytest", "seaborn"),
     *("sklearn.ensemble", "sklearn.linear_model", "torch._dynamo", "torchvision"),
-    *("csdi_nb.evaluation.reporting", "csdi_nb.fitting", "csdi_nb.plots", "lpips", "scipy.optimize"),
+    *(
+        "csdi_nb.engine.scores.reporting",
+        "csdi_nb.engine.fitting",
+        "csdi_nb.plots",
+        "lpips",
+        "scipy.optimize",
+    ),
 ):
     import_module(name)
 bundled_digits()

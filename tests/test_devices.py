@@ -15,8 +15,8 @@ from test_methods import CASES, output, taught
 from test_training import fit
 
 import csdi_nb as cs
+from csdi_nb.engine.core.devices import pick_device
 from csdi_nb.jacobian.guards import check_samplewise
-from csdi_nb.train.devices import pick_device
 
 
 @pytest.mark.slow
@@ -68,7 +68,7 @@ def test_compiled_passes_train_as_plain_ones_do(pictures, monkeypatch, backbone,
 
 FAULTS = """
 import resource
-from csdi_nb.train.devices import reused_memory
+from csdi_nb.engine.core.devices import reused_memory
 
 def faults():
     before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt

@@ -12,7 +12,7 @@ import pytest
 
 import csdi_nb as cs
 from csdi_nb import jacobian
-from csdi_nb.model import capabilities as able
+from csdi_nb.engine.model import capabilities as able
 
 
 def pages(root):

@@ -14,9 +14,9 @@ import torch
 
 import csdi_nb as cs
 from csdi_nb.cli import _parsed
+from csdi_nb.engine.studies.notebooks import experiments
+from csdi_nb.engine.studies.parameters import parse
 from csdi_nb.model.picture_files import write_images
-from csdi_nb.studies.notebooks import experiments
-from csdi_nb.studies.parameters import parse
 from csdi_nb.studies.tables.analyses import simulated_sites
 from csdi_nb.studies.tables.cells import simulated_cells
 

@@ -11,8 +11,8 @@ import pytest
 from kernel import execute
 
 import csdi_nb as cs
-from csdi_nb.studies.notebooks import experiments
-from csdi_nb.studies.parameters import parse
+from csdi_nb.engine.studies.notebooks import experiments
+from csdi_nb.engine.studies.parameters import parse
 from csdi_nb.studies.reproduction.plans import PLANS, parameters_of
 
 pytestmark = pytest.mark.slow

@@ -13,8 +13,8 @@ from PIL import Image
 
 import csdi_nb as cs
 from csdi_nb.cli import main
-from csdi_nb.methods.registry import REGISTRY, default_settings
-from csdi_nb.studies.notebooks import experiments
+from csdi_nb.engine.studies.notebooks import experiments
+from csdi_nb.engine.train.registry import REGISTRY, default_settings
 
 TABLE = "table t.csv --domain condition --preset smoke --seeds 0"
 IMAGES = "--preset smoke --settings {grade_steps:0}"
@@ -167,7 +167,7 @@ def test_results_are_not_mixed_with_the_images(out, capsys):
 
 
 def test_a_failed_report_loses_nothing(monkeypatch, capsys):
-    monkeypatch.setattr("csdi_nb.evaluation.scoring.evaluate", Mock(side_effect=ValueError("no score")))
+    monkeypatch.setattr("csdi_nb.engine.scores.scoring.evaluate", Mock(side_effect=ValueError("no score")))
     rows(labels=["+/+", "-/-"]).to_csv("t.csv", index=False)
     assert csdi(f"{TABLE} --target -/- --out out") == 1 and "are in out" in capsys.readouterr().err
     assert len(pd.read_csv("out/translated_to_-_-.csv")) == len(pd.read_csv("out/codes.csv")) == 60

@@ -11,9 +11,9 @@ from PIL import Image
 from scipy.sparse import csr_matrix
 
 import csdi_nb as cs
-from csdi_nb.data.images.depth import Reading
 from csdi_nb.data.images.files import read_picture
-from csdi_nb.data.images.pixels import as_float
+from csdi_nb.engine.data.images.depth import Reading
+from csdi_nb.engine.data.images.pixels import as_float
 from csdi_nb.studies.tables.cells import simulated_cells
 
 

@@ -14,11 +14,11 @@ from torch import nn
 from zoo import Plain
 
 import csdi_nb as cs
+from csdi_nb.engine.train.phases import TrainSettings
+from csdi_nb.engine.train.registry import REGISTRY, default_settings
+from csdi_nb.engine.train.spec import MethodSpec, fixed_presets
 from csdi_nb.methods.gan.training import ContentStyleGan
-from csdi_nb.methods.registry import REGISTRY, default_settings
-from csdi_nb.methods.spec import MethodSpec, fixed_presets
 from csdi_nb.model.content_style import ContentStyleModel
-from csdi_nb.train.phases import TrainSettings
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +173,7 @@ class TestCompare:
         )
         assert str(summary).count("\n") == 5 and r"orth\_weight" in summary.to_latex()
 
-        with patch("csdi_nb.fitting.train", side_effect=InterruptedError):
+        with patch("csdi_nb.engine.fitting.train", side_effect=InterruptedError):
             pd.testing.assert_frame_equal(compare(methods), scores)
             with pytest.raises(InterruptedError):
                 compare(methods, seeds=[0, 1, 2])

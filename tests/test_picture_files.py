@@ -12,9 +12,10 @@ import torch
 from PIL import Image
 
 import csdi_nb as cs
-from csdi_nb.data.images import picture, slides
+from csdi_nb.data.images import slides
 from csdi_nb.data.images.files import open_picture
-from csdi_nb.nets.frames import resized
+from csdi_nb.engine.data.images import picture
+from csdi_nb.engine.nets.frames import resized
 
 pytestmark = pytest.mark.usefixtures("inside")
 RGB, GREY = {"photometric": "rgb"}, {"photometric": "minisblack"}

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from csdi_nb.cli import main
+from csdi_nb.engine.studies.notebooks import experiments
+from csdi_nb.engine.studies.parameters import parse
 from csdi_nb.studies.costs import check
-from csdi_nb.studies.notebooks import experiments
-from csdi_nb.studies.parameters import parse
 from csdi_nb.studies.reproduction import command
 from csdi_nb.studies.reproduction.items import commands, items, with_tables
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import csdi_nb as cs
 from csdi_nb.data.datasets.populations import populations
 from csdi_nb.data.images.files import read_picture
-from csdi_nb.data.images.pixels import as_float
+from csdi_nb.engine.data.images.pixels import as_float
 from csdi_nb.model.picture_files import write_images
 from csdi_nb.studies.tables.cells import simulated_cells
 

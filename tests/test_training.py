@@ -12,8 +12,8 @@ import torch
 from torch.testing import assert_close
 
 import csdi_nb as cs
+from csdi_nb.engine.train.checkpoint import read_checkpoint
 from csdi_nb.methods.gan.settings import IMAGE_PRESETS
-from csdi_nb.train.checkpoint import read_checkpoint
 
 RECIPES = {
     "palette": {"preset": "smoke"},

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import csdi_nb as cs
 from csdi_nb.data.datasets.stains import stained_tissue
+from csdi_nb.engine.nets.frames import resized, windows
 from csdi_nb.methods.translator import codec, grade_choice, translation
 from csdi_nb.metrics.recolouring import colour_transfer, pixel_gain
-from csdi_nb.nets.frames import resized, windows
 
 
 def fit(data, **settings):

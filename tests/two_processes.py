@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 import csdi_nb as cs
-from csdi_nb.train.loop import Run
+from csdi_nb.engine.train.loop import Run
 
 CASES = {
     "forward": ("csdi", {"backbone": "stylegan2", "estimator": "forward", "orth_every": 2}),

@@ -4,7 +4,7 @@ from csdi_nb.data.datasets.mnist import colored_mnist
 from csdi_nb.data.datasets.schools import school_scores
 from csdi_nb.data.datasets.synthetic import synthetic
 from csdi_nb.data.datasets.teapots import teapots
-from csdi_nb.data.domains import Data
+from csdi_nb.engine.data.domains import Data
 from csdi_nb.data.images.folder import image_folder
 from csdi_nb.data.tables.files import write_table
 from csdi_nb.data.tables.table import table

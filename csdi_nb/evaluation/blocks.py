@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.domains import BlockTruth
-from .score import Inputs, Row, Score
+from ..engine.data.domains import BlockTruth
+from ..engine.model.capabilities import Encodes, Splits
+from ..engine.scores.score import Inputs, Row, Score
 from ..jacobian.diagnostics import relative_leakage
 from ..jacobian.products import Decoder
 from ..methods.latents import Pair
 from ..metrics.recovery import recovery
-from ..model.capabilities import Encodes, Splits
 
 # %% ../../nbs/evaluation/blocks.ipynb #bf3be5b0
 def true_codes(truth: BlockTruth, domain: str, rows: Tensor) -> Pair:

@@ -15,12 +15,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from ..data.domains import ClassTruth, Data
+from ..engine.data.domains import ClassTruth, Data
+from ..engine.model.capabilities import Encodes, Painter, Restyles, Samples, Splits, can, read_both
+from ..engine.scores.judge import Judge, agreement, effective_number
+from ..engine.scores.score import FEWEST, Inputs, Row, Score
 from .health import as_rows
-from .score import FEWEST, Inputs, Row, Score
-from ..metrics.judge import Judge, agreement, effective_number
 from ..metrics.recovery import best_r2, ridge_r2
-from ..model.capabilities import Encodes, Painter, Restyles, Samples, Splits, can, read_both
 
 # %% ../../nbs/evaluation/classes.ipynb #81e6a002
 def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:

@@ -16,17 +16,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.checks import choose
-from ..data.domains import Data
-from ..data.tables.columns import Columns
-from ..data.tables.rows import Table
-from ..data.tables.values import Name, Values
+from ..engine.core.checks import choose
+from ..engine.data.domains import Data
+from ..engine.data.tables.columns import Columns
+from ..engine.data.tables.rows import Table
+from ..engine.data.tables.values import Name, Values
+from ..engine.model.base import Model, seeded
+from ..engine.model.capabilities import Translates, require, translate_into
 from .table_baselines import leading
 from ..methods.aligner.settings import aligner_settings
 from ..methods.aligner.training import align
 from ..metrics.faults import regions
-from ..model.base import Model, seeded
-from ..model.capabilities import Translates, require, translate_into
 
 # %% ../../nbs/evaluation/effects.ipynb #7fea21fb
 _REGIONS = 20

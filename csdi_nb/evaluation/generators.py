@@ -13,13 +13,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ..engine.model.base import Model, seeded
+from ..engine.model.capabilities import Encodes, Samples, Splits, can
+from ..engine.scores.distance import energy_distance
+from ..engine.scores.score import FEWEST, Inputs, Limit, Row, Score
 from .health import angle_scores, block_health, code_health, distortion_scores, match_scores
-from .score import FEWEST, Inputs, Limit, Row, Score
 from ..jacobian.diagnostics import diagnose
 from ..jacobian.penalty import orthogonality
-from ..metrics.distance import energy_distance
-from ..model.base import Model, seeded
-from ..model.capabilities import Encodes, Samples, Splits, can
 
 # %% ../../nbs/evaluation/generators.ipynb #19439c93
 def _reconstruction(inputs: Inputs) -> Iterator[Row]:

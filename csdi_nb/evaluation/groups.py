@@ -13,16 +13,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.domains import Data, GroupTruth
-from ..data.groups import Groups, group_mean
-from ..data.images.pixels import as_float
-from ..data.tables.columns import Columns
+from ..engine.data.domains import Data, GroupTruth
+from ..engine.data.groups import Groups, group_mean
+from ..engine.data.images.pixels import as_float
+from ..engine.data.tables.columns import Columns
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Encodes, Pools, Splits
+from ..engine.scores.score import FEWEST, Limit, Row, Score
 from .generators import RECONSTRUCTION
-from .score import FEWEST, Limit, Row, Score
 from ..methods.latents import Pair
 from ..metrics.probes import binned_mig, linear_r2, regression_error
-from ..model.base import Model
-from ..model.capabilities import Encodes, Pools, Splits
 
 # %% ../../nbs/evaluation/groups.ipynb #45c0eb11
 def between_groups(values: Tensor, groups: Groups) -> float:

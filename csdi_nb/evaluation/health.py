@@ -18,12 +18,12 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from .score import FEWEST, Row
+from ..engine.model.base import Model
+from ..engine.scores.distance import energy_distance
+from ..engine.scores.score import FEWEST, Row
 from ..jacobian.diagnostics import diagnose
 from ..methods.latents import Pair
-from ..metrics.distance import energy_distance
 from ..metrics.recovery import best_r2
-from ..model.base import Model
 from ..model.inversion import Coordinates
 
 # %% ../../nbs/evaluation/health.ipynb #7f731140

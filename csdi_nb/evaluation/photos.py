@@ -11,7 +11,12 @@ from typing import cast
 
 import torch
 
-from ..data.domains import Data
+from ..engine.data.domains import Data
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Restyles, Samples, Splits, can, read_both
+from ..engine.scores.distance import frechet_distance
+from ..engine.scores.retrieval import LINE_UP, colours, identified, layout
+from ..engine.scores.score import Inputs, Row, Score
 from .pictures import directions
 from csdi_nb.evaluation.pretrained import (
     DISTANCES,
@@ -20,11 +25,6 @@ from csdi_nb.evaluation.pretrained import (
     pretrained_scores,
     real_features,
 )
-from .score import Inputs, Row, Score
-from ..metrics.distance import frechet_distance
-from ..metrics.retrieval import LINE_UP, colours, identified, layout
-from ..model.base import Model
-from ..model.capabilities import Restyles, Samples, Splits, can, read_both
 
 # %% ../../nbs/evaluation/photos.ipynb #dbd05551
 def generation_scores(

@@ -12,9 +12,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from ..data.domains import Data
+from ..engine.data.domains import Data
+from ..engine.nets.frames import blurred
 from ..metrics.recolouring import COLOUR_BASELINES, pixel_gain
-from ..nets.frames import blurred
 
 # %% ../../nbs/evaluation/picture_baselines.ipynb #669c84b2
 def pixel_pool(data: Data, domain: str) -> Tensor:

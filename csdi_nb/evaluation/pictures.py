@@ -13,16 +13,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from ..data.domains import Data
+from ..engine.data.domains import Data
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Samples, Translates, can
+from ..engine.nets.frames import resized
+from ..engine.scores.distance import frechet_distance
+from ..engine.scores.retrieval import identified
+from ..engine.scores.score import FEWEST, Inputs, Limit, Row, Score
 from .picture_baselines import simple_tools
 from .pretrained import DISTANCES, Network, embed
-from .score import FEWEST, Inputs, Limit, Row, Score
-from ..metrics.distance import frechet_distance
 from ..metrics.patches import edge_directions, patch_distance
-from ..metrics.retrieval import identified
-from ..model.base import Model
-from ..model.capabilities import Samples, Translates, can
-from ..nets.frames import resized
 
 # %% ../../nbs/evaluation/pictures.ipynb #dc2642cc
 def directions(domains: Sequence[str]) -> list[tuple[str, str]]:

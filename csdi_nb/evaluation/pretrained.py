@@ -15,14 +15,14 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from ..core.checks import choose, extra
-from ..data.domains import Data
-from .score import Row, Score
-from ..metrics.distance import frechet_distance, precision_recall
-from ..model.base import Model
-from ..model.capabilities import Samples, Splits, can
-from ..nets.embeddings import Embedding, InceptionFeatures, ResnetFeatures
-from ..nets.perceptual import LpipsFeatures
+from ..engine.core.checks import choose, extra
+from ..engine.data.domains import Data
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Samples, Splits, can
+from ..engine.nets.embeddings import Embedding, InceptionFeatures, ResnetFeatures
+from ..engine.nets.perceptual import LpipsFeatures
+from ..engine.scores.distance import frechet_distance, precision_recall
+from ..engine.scores.score import Row, Score
 
 # %% ../../nbs/evaluation/pretrained.ipynb #7f0090a9
 Network = Embedding | LpipsFeatures

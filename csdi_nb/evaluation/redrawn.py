@@ -11,13 +11,13 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Encodes, Samples, Splits
+from ..engine.scores.distance import energy_distance
+from ..engine.scores.retrieval import identified
+from ..engine.scores.score import FEWEST, Inputs, Limit, Row, Score
 from .health import block_health
 from .pictures import directions
-from .score import FEWEST, Inputs, Limit, Row, Score
-from ..metrics.distance import energy_distance
-from ..metrics.retrieval import identified
-from ..model.base import Model
-from ..model.capabilities import Encodes, Samples, Splits
 
 # %% ../../nbs/evaluation/redrawn.ipynb #8884d298
 def _pooled(model: Model, x: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..metrics.coupling import matching, principal_axes
+from ..engine.maths.transport import matching, principal_axes
 
 # %% ../../nbs/evaluation/table_baselines.ipynb #a4869508
 def leading(*sets: Tensor) -> Callable[[Tensor], Tensor]:

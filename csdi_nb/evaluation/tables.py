@@ -19,12 +19,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..data.tables.columns import Columns
-from ..data.tables.rows import Table
+from ..engine.data.tables.columns import Columns
+from ..engine.data.tables.rows import Table
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Encodes, Matches, Pools, Restyles, SamplesCodes, Translates, can
+from ..engine.scores.distance import energy_distance
+from ..engine.scores.score import FEWEST, Inputs, Limit, Row, Score
 from .pictures import directions
-from .score import FEWEST, Inputs, Limit, Row, Score
 from .table_baselines import BASELINES, leading, shift_and_gain
-from ..metrics.distance import energy_distance
 from csdi_nb.metrics.faults import (
     arrangement_kept,
     detail_kept,
@@ -34,8 +36,6 @@ from csdi_nb.metrics.faults import (
 )
 from ..metrics.neighbours import label_transfer, mixing, neighbours_kept
 from ..metrics.support import LEAST_SUPPORT
-from ..model.base import Model
-from ..model.capabilities import Encodes, Matches, Pools, Restyles, SamplesCodes, Translates, can
 
 # %% ../../nbs/evaluation/tables.ipynb #6153c5b5
 @dataclass(eq=False)

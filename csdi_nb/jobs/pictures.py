@@ -18,27 +18,27 @@ import pandas as pd
 import torch
 from torch.nn.functional import adaptive_avg_pool2d
 
-from ..core.checks import Range, choose, conform
-from ..core.folders import as_path, shown
-from ..data.domains import Data
 from ..data.images.folder import ImageFolder, image_folder
 from ..data.images.layout import folder_layout
-from ..data.images.pixels import Pixels, trusted
 from ..data.images.survey import survey
 from ..data.tables.files import write_table
-from ..data.tables.values import listed
+from ..engine.core.checks import Range, choose, conform
+from ..engine.core.folders import as_path, shown
+from ..engine.data.domains import Data
+from ..engine.data.images.pixels import Pixels, trusted
+from ..engine.data.tables.values import listed
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Enlarges, can
+from ..engine.plots.models import grid, translations
+from ..engine.train.checkpoint import Checkpoint
+from ..engine.train.registry import default_settings
 from ..evaluation.pictures import directions
 from .runs import Plan, Request, Results, fingerprint, held_out_share, targets
 from ..methods.latents import Pair
-from ..methods.registry import default_settings
 from ..model.annotation import code_frame
-from ..model.base import Model
-from ..model.capabilities import Enlarges, can
 from ..model.outputs import batches, check_apart, result_names, translate_files, unfinished
 from ..model.picture_files import FileTranslator
 from ..plots.contact_sheets import contact_sheet
-from ..plots.models import grid, translations
-from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/jobs/pictures.ipynb #3fdab257
 def _own_side(files: Sequence[Path]) -> int:

@@ -16,19 +16,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..core.checks import Seed, choose, conform
-from ..core.files import checksum, write_figure
-from ..core.folders import as_path, folder, is_result, leave_note, noted, shown
-from ..data.domains import Data, stored_space
-from ..fitting import fit, starting_point
-from ..model.base import Model
-from ..train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint
-from ..train.resume import RunDiffers, resume
+from ..engine.core.checks import Seed, choose, conform
+from ..engine.core.files import checksum, write_figure
+from ..engine.core.folders import as_path, folder, is_result, leave_note, noted, shown
+from ..engine.data.domains import Data, stored_space
+from ..engine.fitting import fit, starting_point
+from ..engine.model.base import Model
+from ..engine.train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint
+from ..engine.train.resume import RunDiffers, resume
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from csdi_nb.evaluation.reporting import Report
+    from csdi_nb.engine.scores.reporting import Report
 
 # %% ../../nbs/jobs/runs.ipynb #c13a81d0
 def checked_seeds(seeds: Sequence[int]) -> list[int]:
@@ -171,8 +171,8 @@ class Results:
         "Score `n` observations of each domain, with any `options` of `evaluate`, and write the report."
         from matplotlib import pyplot
 
-        from csdi_nb.evaluation.reporting import report
-        from csdi_nb.evaluation.scoring import evaluate
+        from csdi_nb.engine.scores.reporting import report
+        from csdi_nb.engine.scores.scoring import evaluate
 
         n = 16 if self.model.preset == "smoke" else n
         self.report = report(evaluate(self.model, self.data, n=n, others=self.others, **options))

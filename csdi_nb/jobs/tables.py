@@ -16,11 +16,12 @@ from typing import Any, cast
 import pandas as pd
 
 from .. import data as datasets
-from ..core.checks import choose, conform, extra
-from ..core.files import replacing
-from ..core.folders import as_path
-from ..data.domains import Data
-from csdi_nb.data.tables.annotated import (
+from ..data.tables.files import write_table
+from ..engine.core.checks import choose, conform, extra
+from ..engine.core.files import replacing
+from ..engine.core.folders import as_path
+from ..engine.data.domains import Data
+from csdi_nb.engine.data.tables.annotated import (
     MOST_DENSE,
     STORED_IN,
     append_rows,
@@ -30,18 +31,17 @@ from csdi_nb.data.tables.annotated import (
     with_columns,
     write_anndata,
 )
-from ..data.tables.columns import Columns
-from ..data.tables.files import write_table
-from ..data.tables.layout import annotations_of
-from ..data.tables.rows import Table
-from ..data.tables.values import listed
+from ..engine.data.tables.columns import Columns
+from ..engine.data.tables.layout import annotations_of
+from ..engine.data.tables.rows import Table
+from ..engine.data.tables.values import listed
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Matches, can
+from ..engine.train.checkpoint import Checkpoint
 from ..evaluation.effects import effects, replicates_of
 from .runs import Plan, Request, Results, fingerprint, held_out_share, targets
 from ..model.annotation import annotate, features_in, store, support_frame
-from ..model.base import Model
-from ..model.capabilities import Matches, can
 from ..plots.before_after import alignment, code_pairs
-from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/jobs/tables.ipynb #8f151ef7
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .coupling import matching
+from ..engine.maths.transport import matching
 
 # %% ../../nbs/metrics/faults.ipynb #cd6f52f7
 def arrangement_kept(before: Tensor, after: Tensor) -> float:

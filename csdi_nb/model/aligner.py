@@ -20,19 +20,19 @@ from scipy import sparse
 from torch import Tensor
 from tqdm import tqdm
 
-from ..core.checks import Seed, conform
-from ..core.host import one_thread
-from ..data.tables.annotated import MOST_DENSE
-from ..data.tables.columns import Columns
-from ..data.tables.counts import moved_counts
-from ..data.tables.layout import annotations_of
-from ..data.tables.values import MOST_VALUES, Values, listed
+from ..engine.core.checks import Seed, conform
+from ..engine.core.host import one_thread
+from ..engine.data.tables.annotated import MOST_DENSE
+from ..engine.data.tables.columns import Columns
+from ..engine.data.tables.counts import moved_counts
+from ..engine.data.tables.layout import annotations_of
+from ..engine.data.tables.values import MOST_VALUES, Values, listed
+from ..engine.model.capabilities import Encodes, Matches, in_any_form
 from ..methods.aligner.adapting import adapted
 from ..methods.aligner.styles import Styles
 from ..methods.aligner.training import NARROW
 from ..methods.latents import Pair
 from ..metrics.support import support_of
-from .capabilities import Encodes, Matches, in_any_form
 
 # %% ../../nbs/model/aligner.ipynb #b5fa7303
 STRETCH = 2**21  # values that are worked on at once

@@ -14,14 +14,14 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from ..core.checks import choose, conform
-from ..data.tables.annotated import as_frame, dense, is_anndata
-from ..data.tables.columns import Columns
-from ..data.tables.layout import annotations_of
+from ..engine.core.checks import choose, conform
+from ..engine.data.tables.annotated import as_frame, dense, is_anndata
+from ..engine.data.tables.columns import Columns
+from ..engine.data.tables.layout import annotations_of
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Encodes, Matches, Pools, can, require
 from ..methods.latents import Pair
 from ..metrics.support import LEAST_SUPPORT
-from .base import Model
-from .capabilities import Encodes, Matches, Pools, can, require
 
 # %% ../../nbs/model/annotation.ipynb #9bd777dd
 def code_frame(codes: Pair) -> pd.DataFrame:

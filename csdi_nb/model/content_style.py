@@ -14,16 +14,16 @@ from typing import Any, get_args
 import torch
 from torch import Tensor, nn
 
-from ..core.checks import Count, choose, conform
-from ..data.images.pixels import as_float
+from ..engine.core.checks import Count, choose, conform
+from ..engine.data.images.pixels import as_float
+from ..engine.model.base import seeded
+from ..engine.model.capabilities import Encodes, Painter, Restyles, SamplesCodes, in_any_form
+from ..engine.nets.perceptual import VggFeatures
+from ..engine.train.checkpoint import Checkpoint
 from ..methods.gan.settings import GENERIC_QUICK, Divergence
 from ..methods.latents import Pair
-from .base import seeded
-from .capabilities import Encodes, Painter, Restyles, SamplesCodes, in_any_form
 from .encoding import Encoder
 from .inversion import bank_of, invert, match_tones, refine
-from ..nets.perceptual import VggFeatures
-from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/model/content_style.ipynb #f0870143
 _USUAL_SEARCH = GENERIC_QUICK  # for a method whose settings say nothing of inversion

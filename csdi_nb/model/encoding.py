@@ -13,16 +13,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..core.host import send
-from ..data.domains import Data
-from ..methods.adversarial import take_turns
+from ..engine.core.host import send
+from ..engine.data.domains import Data
+from ..engine.train.adversarial import take_turns
+from ..engine.train.checkpoint import Checkpoint
+from ..engine.train.loop import train
+from ..engine.train.phases import Phase, Term, TrainSettings
 from ..methods.gan.training import ContentStyleGenerator
 from ..methods.latents import Pair
 from .inversion import Coordinates, bank_of, search_loss
 from ..nets.encoder import EncoderNet
-from ..train.checkpoint import Checkpoint
-from ..train.loop import train
-from ..train.phases import Phase, Term, TrainSettings
 
 # %% ../../nbs/model/encoding.ipynb #ddcb64a1
 class Encoder(nn.Module):

@@ -17,17 +17,17 @@ from zlib import crc32
 
 from tqdm import tqdm
 
-from ..core.checks import Seed, choose, conform
-from ..core.files import checksum
-from ..core.folders import NOTE, as_path, leave_note, shown
 from ..data.images.files import TIFFS, each_file, find_images, mark_of, naming, open_picture
-from ..data.images.picture import check_size
-from ..data.images.pixels import Pixels
 from ..data.images.survey import Look, check_light, look_at
-from .base import Model
-from .capabilities import Enlarges, Translates, can, require
+from ..engine.core.checks import Seed, choose, conform
+from ..engine.core.files import checksum
+from ..engine.core.folders import NOTE, as_path, leave_note, shown
+from ..engine.data.images.picture import check_size
+from ..engine.data.images.pixels import Pixels
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Enlarges, Translates, can, require
+from ..engine.train.processes import ProcessGroup
 from .picture_files import FileTranslator, save_picture
-from ..train.processes import ProcessGroup
 
 # %% ../../nbs/model/outputs.ipynb #011e2254
 def check_apart(out: Path, root: Path, files: Sequence[Path]) -> None:

@@ -15,14 +15,14 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from ..data.images.pixels import Pixels, trusted
+from ..engine.data.images.pixels import Pixels, trusted
+from ..engine.model.capabilities import Painter
+from ..engine.nets.frames import resized
+from ..engine.train.checkpoint import Checkpoint
 from ..methods.gan.settings import Divergence
 from ..methods.latents import Pair
-from .capabilities import Painter
 from .content_style import ContentStyleModel
 from .inversion import adjust, tones
-from ..nets.frames import resized
-from ..train.checkpoint import Checkpoint
 
 # %% ../../nbs/model/photo.ipynb #bf6cd897
 class PhotoModel(ContentStyleModel):

@@ -19,16 +19,16 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from ..core.files import checksum, replacing
-from ..data.domains import digest
-from ..data.images.depth import Reading
 from ..data.images.files import each_file, open_picture, pixels_of
-from ..data.images.picture import Picture
-from ..data.images.pixels import Pixels, as_float, trusted
 from ..data.images.slides import Slide
-from .base import Model
-from .capabilities import Enlarges, Restyles, can
-from ..nets.frames import Window, windows
+from ..engine.core.files import checksum, replacing
+from ..engine.data.domains import digest
+from ..engine.data.images.depth import Reading
+from ..engine.data.images.picture import Picture
+from ..engine.data.images.pixels import Pixels, as_float, trusted
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Enlarges, Restyles, can
+from ..engine.nets.frames import Window, windows
 
 # %% ../../nbs/model/picture_files.ipynb #8d176802
 def write_images(images: Tensor, paths: Sequence[Path]) -> None:

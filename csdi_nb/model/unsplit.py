@@ -12,10 +12,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..core.checks import Count, conform
-from ..data.images.pixels import as_float
-from .base import seeded
-from .capabilities import Painter, Restyles, Samples, Translates, in_any_form
+from ..engine.core.checks import Count, conform
+from ..engine.data.images.pixels import as_float
+from ..engine.model.base import seeded
+from ..engine.model.capabilities import Painter, Restyles, Samples, Translates, in_any_form
 
 # %% ../../nbs/model/unsplit.ipynb #006e4000
 class SamplingModel(Samples):

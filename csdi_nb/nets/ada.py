@@ -12,7 +12,7 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from ..core.host import host_rng, send
+from ..engine.core.host import host_rng, send
 from .resampling import warp
 
 # %% ../../nbs/nets/ada.ipynb #84305581

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
-from ..core.host import host_rng, send
+from ..engine.core.host import host_rng, send
 from .resampling import warp
 
 # %% ../../nbs/nets/augment.ipynb #01328c36

@@ -12,7 +12,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from ..core.spaces import check_square, kind_of
+from ..engine.data.spaces import check_square, kind_of
 
 # %% ../../nbs/nets/conditioned.ipynb #5d5dcab3
 def _over(values: Tensor, x: Tensor) -> Tensor:

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, interpolate, scaled_dot_product_attention
 
-from .frames import resized
-from .weights import Weights
+from ..engine.nets.frames import resized
+from ..engine.nets.weights import Weights
 
 # %% ../../nbs/nets/dino.ipynb #076eb670
 PATCH = 14

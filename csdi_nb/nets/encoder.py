@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from ..core.spaces import kind_of
+from ..engine.data.spaces import kind_of
 
 # %% ../../nbs/nets/encoder.ipynb #6dc6ef8f
 class EncoderNet(nn.Module):

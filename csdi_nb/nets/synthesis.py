@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, conv_transpose2d, interpolate, leaky_relu_, linear
 
-from ..core.spaces import check_square
+from ..engine.data.spaces import check_square
 from .equalised import GAIN, SLOPE, Dense
 from .resampling import low_pass
 

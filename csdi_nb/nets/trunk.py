@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import max_pool2d
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from .weights import Weights
+from ..engine.nets.weights import Weights
 
 # %% ../../nbs/nets/trunk.ipynb #d5751293
 class _Block(nn.Module):

@@ -19,13 +19,13 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.checks import choose
-from ..data.domains import Data
-from ..data.tables.rows import Table
-from ..model.base import Model, seeded
-from ..model.capabilities import Translates, require, translate_into
-from .images import as_text
-from .planes import on_plane
+from ..engine.core.checks import choose
+from ..engine.data.domains import Data
+from ..engine.data.tables.rows import Table
+from ..engine.model.base import Model, seeded
+from ..engine.model.capabilities import Translates, require, translate_into
+from ..engine.plots.images import as_text
+from ..engine.plots.planes import on_plane
 
 # %% ../../nbs/plots/before_after.ipynb #47a55284
 def _coloured(ax: Axes, points: Tensor, names: NDArray[Any], title: str, legend: bool) -> None:

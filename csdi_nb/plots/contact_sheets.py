@@ -13,18 +13,18 @@ import torch
 from matplotlib.figure import Figure, SubFigure
 from torch import Tensor
 
-from ..core.checks import Count, choose, conform
-from ..data.domains import Data
-from ..data.images.depth import Reading
 from ..data.images.files import read_picture
 from ..data.images.folder import ImageFolder
-from ..data.images.pixels import as_float, trusted
+from ..engine.core.checks import Count, choose, conform
+from ..engine.data.domains import Data
+from ..engine.data.images.depth import Reading
+from ..engine.data.images.pixels import as_float, trusted
+from ..engine.model.base import Model
+from ..engine.model.capabilities import Enlarges, Pools, Translates, can, require
+from ..engine.nets.frames import resized
 from ..evaluation.picture_baselines import pixel_pool
 from ..evaluation.pictures import directions
 from ..metrics.recolouring import COLOUR_BASELINES
-from ..model.base import Model
-from ..model.capabilities import Enlarges, Pools, Translates, can, require
-from ..nets.frames import resized
 
 # %% ../../nbs/plots/contact_sheets.ipynb #a2ffc51e
 def picture_rows(figure: Figure | SubFigure, rows: Mapping[str, Sequence[Tensor]]) -> None:

@@ -15,16 +15,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..data.domains import BlockTruth, ClassTruth, Data
+from ..engine.data.domains import BlockTruth, ClassTruth, Data
+from ..engine.model.base import Model
+from ..engine.scores.judge import agreement, effective_number
+from ..engine.studies.runner import Job
+from ..engine.studies.summaries import Comparison
 from ..evaluation.blocks import true_codes
 from ..evaluation.classes import judge_for
 from ..jacobian import carry, loop_gap
 from ..jacobian.products import Decoder
-from ..metrics.judge import agreement, effective_number
 from ..metrics.recovery import recovery
-from ..model.base import Model
-from .runner import Job
-from .summaries import Comparison
 
 # %% ../../nbs/studies/carried.ipynb #1a369caa
 Way = Callable[[Decoder, Tensor, Tensor, Tensor], Tensor]

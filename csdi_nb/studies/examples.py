@@ -8,9 +8,9 @@ __all__ = ['example_table', 'example_folder']
 # %% ../../nbs/studies/examples.ipynb #1917b6a3
 from pathlib import Path
 
-from ..core.folders import folder
 from ..data.datasets.mnist import colored_mnist
 from ..data.tables.files import write_table
+from ..engine.core.folders import folder
 from ..model.picture_files import write_images
 from .tables.cells import simulated_cells
 

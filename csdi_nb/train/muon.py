@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .devices import has_fast_bf16
+from ..engine.core.devices import has_fast_bf16
 
 # %% ../../nbs/train/muon.ipynb #4880e8e2
 def orthogonalised(matrix: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torchvision.transforms.functional import gaussian_blur
 
-from ..domains import Data
+from ...engine.data.domains import Data
 
 # %% ../../../nbs/data/datasets/cameras.ipynb #67e8b577
 @dataclass(frozen=True)

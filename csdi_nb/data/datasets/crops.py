@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torchvision.transforms.functional import resized_crop
 
-from ..domains import Data
+from ...engine.data.domains import Data
 
 # %% ../../../nbs/data/datasets/crops.ipynb #58834074
 def photo_crops(n: int = 400, side: int = 32, seed: int = 0) -> Data:

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from ...core.checks import Range, Seed, choose, conform
-from ...core.folders import folder
 from .digits import Digits, bundled_digits, full_digits
-from ..domains import ClassTruth, Data
+from ...engine.core.checks import Range, Seed, choose, conform
+from ...engine.core.folders import folder
+from ...engine.data.domains import ClassTruth, Data
 
 # %% ../../../nbs/data/datasets/mnist.ipynb #75fc8c74
 _DOMAINS = ("digit", "background")

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ...core.checks import Count, Range, Seed, conform
-from ..domains import GroupTruth
-from ..tables.columns import Columns
-from ..tables.rows import Table
+from ...engine.core.checks import Count, Range, Seed, conform
+from ...engine.data.domains import GroupTruth
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.rows import Table
 
 # %% ../../../nbs/data/datasets/schools.ipynb #21ddd6df
 NOISE = 0.1  # the variance of a score's error

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torchvision.transforms.functional import gaussian_blur, rgb_to_grayscale
 
-from ..domains import Data
+from ...engine.data.domains import Data
 
 # %% ../../../nbs/data/datasets/sketches.ipynb #6f63a424
 def blurred(images: Tensor, share: float = 1 / 16) -> Tensor:

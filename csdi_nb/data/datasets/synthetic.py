@@ -13,12 +13,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...core.checks import Count, Range, Seed, Weight, conform
 from .mixing import Mixing, random_rotation
-from ..domains import BlockTruth
-from ..tables.columns import Columns
-from ..tables.rows import Table
-from ..tables.values import Name
+from ...engine.core.checks import Count, Range, Seed, Weight, conform
+from ...engine.data.domains import BlockTruth
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.rows import Table
+from ...engine.data.tables.values import Name
 
 # %% ../../../nbs/data/datasets/synthetic.ipynb #51a02547
 def _means(domains: int, size: int) -> Tensor:

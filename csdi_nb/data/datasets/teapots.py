@@ -12,9 +12,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...core.checks import Count, Range, Seed, choose, conform
 from .teapot_shading import shading
-from ..domains import Data, GroupTruth
+from ...engine.core.checks import Count, Range, Seed, choose, conform
+from ...engine.data.domains import Data, GroupTruth
 
 # %% ../../../nbs/data/datasets/teapots.ipynb #e81ab06d
 _SKY = 0.05

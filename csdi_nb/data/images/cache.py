@@ -22,10 +22,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.files import replacing
-from ...core.lock import locked
 from .files import Square, frames_of, read_images
 from .survey import check_scale, reading_for, survey
+from ...engine.core.files import replacing
+from ...engine.core.lock import locked
 
 # %% ../../../nbs/data/images/cache.ipynb #18f65fbd
 class Decoded(NamedTuple):

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 from torch import Tensor
 
-from ...core.folders import NOTE, is_output
-from .depth import FULL_WHITE, Reading
-from .picture import MOST_PIXELS, Picture, as_pillow, check_size, from_pillow
+from ...engine.core.folders import NOTE, is_output
+from ...engine.data.images.depth import FULL_WHITE, Reading
+from ...engine.data.images.picture import MOST_PIXELS, Picture, as_pillow, check_size, from_pillow
 
 # %% ../../../nbs/data/images/files.ipynb #06630547
 TIFFS = (".tif", ".tiff", ".btf", ".svs")

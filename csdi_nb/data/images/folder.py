@@ -16,16 +16,16 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from ...core.checks import Range, Seed, choose, conform
-from ...core.folders import as_path, folder
-from ...core.spaces import Space
-from ..domains import Data
 from .cache import decoded
-from .depth import FULL_WHITE, Reading
 from .files import Square
 from .layout import folder_layout
-from .pixels import Pixels, trusted
 from ..splits import split
+from ...engine.core.checks import Range, Seed, choose, conform
+from ...engine.core.folders import as_path, folder
+from ...engine.data.domains import Data
+from ...engine.data.images.depth import FULL_WHITE, Reading
+from ...engine.data.images.pixels import Pixels, trusted
+from ...engine.data.spaces import Space
 
 # %% ../../../nbs/data/images/folder.ipynb #e5baf2a8
 class ImageFolder(Data):

@@ -10,9 +10,9 @@ import re
 import warnings
 from pathlib import Path
 
-from ...core.folders import folder, is_output, noted
 from .files import find_images, is_hidden
-from ..tables.values import listed
+from ...engine.core.folders import folder, is_output, noted
+from ...engine.data.tables.values import listed
 
 # %% ../../../nbs/data/images/layout.ipynb #c7b44e22
 Files = dict[str, list[Path]]

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.host import release_memory
-from .picture import check_size
+from ...engine.core.host import release_memory
+from ...engine.data.images.picture import check_size
 
 # %% ../../../nbs/data/images/slides.ipynb #07c2c8e4
 LONGEST_SIDE, TILE = 250_000, 512

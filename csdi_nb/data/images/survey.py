@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .depth import Reading, extremes, scale_of, widest
 from .files import each_file, frames_of, is_tiff, naming, open_picture
-from .picture import Picture, check_size, deep_colour
-from .profiles import conversion
+from ...engine.data.images.depth import Reading, extremes, scale_of, widest
+from ...engine.data.images.picture import Picture, check_size, deep_colour
+from ...engine.data.images.profiles import conversion
 
 # %% ../../../nbs/data/images/survey.ipynb #0e69376a
 class Look(NamedTuple):

@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffWriter
 
-from .picture import MOST_BYTES, MOST_CHANNELS, Picture, check_size, upright
-from .profiles import in_srgb, srgb_values
 from .slides import TILE, Slide, level_sizes, levels, slide_of
+from ...engine.data.images.picture import MOST_BYTES, MOST_CHANNELS, Picture, check_size, upright
+from ...engine.data.images.profiles import in_srgb, srgb_values
 
 # %% ../../../nbs/data/images/tiff.ipynb #f54c2a7f
 _MODES = {PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.CIELAB: "LAB"}

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from ...core.checks import choose
 from .features import as_numbers
-from .labels import check_spellings
-from .values import Name, Values, is_number, listed, place
+from ...engine.core.checks import choose
+from ...engine.data.tables.labels import check_spellings
+from ...engine.data.tables.values import Name, Values, is_number, listed, place
 
 # %% ../../../nbs/data/tables/covariates.ipynb #09ebfb60
 def _column(name: str, notes: pd.DataFrame, covariate: Name) -> "pd.Series[Any]":

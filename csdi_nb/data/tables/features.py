@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from .values import Name, feature_values, is_number, place
+from ...engine.data.tables.values import Name, feature_values, is_number, place
 
 # %% ../../../nbs/data/tables/features.ipynb #83b8f421
 _IDENTIFIER = re.compile(

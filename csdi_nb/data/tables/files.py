@@ -19,11 +19,11 @@ from typing import Any
 import pandas as pd
 from packaging.version import Version
 
-from ...core.checks import choose, extra
-from ...core.files import replacing
 from .features import as_numbers, named_like_identifier
-from .labels import check_spellings
-from .values import ROW, check_size, is_number
+from ...engine.core.checks import choose, extra
+from ...engine.core.files import replacing
+from ...engine.data.tables.labels import check_spellings
+from ...engine.data.tables.values import ROW, check_size, is_number
 
 # %% ../../../nbs/data/tables/files.ipynb #7fa6154c
 _Cells = list[list[str]]

@@ -13,10 +13,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .columns import Columns
 from .covariates import fit_covariates
-from .ranges import describe, fences, unmeasured
-from .values import Name, Values, listed
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.ranges import describe, fences, unmeasured
+from ...engine.data.tables.values import Name, Values, listed
 
 # %% ../../../nbs/data/tables/survey.ipynb #55c3d776
 def _by_domain(x: Values, sizes: Mapping[str, int]) -> dict[str, Values]:

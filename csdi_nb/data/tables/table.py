@@ -16,10 +16,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...core.checks import Count, Range, Seed, choose, conform
-from ...core.folders import as_path
 from ..splits import split
-from csdi_nb.data.tables.annotated import (
+from .features import IdentifierWarning, identifiers, numeric_columns
+from .files import read_table, unnumbered
+from .survey import surveyed
+from ...engine.core.checks import Count, Range, Seed, choose, conform
+from ...engine.core.folders import as_path
+from csdi_nb.engine.data.tables.annotated import (
     MOST_DENSE,
     beside,
     columns_of,
@@ -29,15 +32,12 @@ from csdi_nb.data.tables.annotated import (
     read_anndata,
     slot,
 )
-from .columns import Columns
-from .counts import check_counts, look_like_counts, refuse_logarithms
-from .features import IdentifierWarning, identifiers, numeric_columns
-from .files import read_table, unnumbered
-from .labels import find_domains
-from .layout import annotations_of
-from .rows import Choices, SparseTable, Table
-from .survey import surveyed
-from .values import Name, Values, check_finite, check_size, feature_values, listed
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.counts import check_counts, look_like_counts, refuse_logarithms
+from ...engine.data.tables.labels import find_domains
+from ...engine.data.tables.layout import annotations_of
+from ...engine.data.tables.rows import Choices, SparseTable, Table
+from ...engine.data.tables.values import Name, Values, check_finite, check_size, feature_values, listed
 
 # %% ../../../nbs/data/tables/table.ipynb #f29e5480
 def _names(names: Name | Iterable[Name] | None) -> list[Any]:

@@ -16,16 +16,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...data.tables.columns import Columns
-from ...data.tables.labels import check_spellings, find_domains
-from ...data.tables.layout import annotations_of
-from ...data.tables.ranges import fences
-from ...data.tables.values import Values, listed
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.labels import check_spellings, find_domains
+from ...engine.data.tables.layout import annotations_of
+from ...engine.data.tables.ranges import fences
+from ...engine.data.tables.values import Values, listed
+from ...engine.maths.clusters import drawn_from, summarised
+from ...engine.train.checkpoint import Checkpoint
 from .settings import AlignerSettings
 from .styles import Styles
 from .training import align, check_sizes, some_of
-from ...metrics.summaries import drawn_from, summarised
-from ...train.checkpoint import Checkpoint
 
 # %% ../../../nbs/methods/aligner/adapting.ipynb #696e296d
 def _style(styles: Styles, rows: Tensor, space: Columns, s: AlignerSettings) -> dict[str, Tensor]:

@@ -9,9 +9,9 @@ __all__ = ['AlignerSettings', 'aligner_settings']
 from dataclasses import dataclass
 from typing import Annotated
 
-from ...core.checks import Count, Range, Weight, choose
-from ...data.domains import Data
-from ...train.phases import TrainSettings
+from ...engine.core.checks import Count, Range, Weight, choose
+from ...engine.data.domains import Data
+from ...engine.train.phases import TrainSettings
 
 # %% ../../../nbs/methods/aligner/settings.ipynb #64a41d2c
 @dataclass(frozen=True, kw_only=True)

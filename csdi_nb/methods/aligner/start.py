@@ -12,9 +12,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ...engine.maths.transport import matching, principal_axes
 from .mixture import fit_mixture
 from .styles import Styles
-from ...metrics.coupling import matching, principal_axes
 from ...metrics.location_scale import shifts_and_gains
 
 # %% ../../../nbs/methods/aligner/start.ipynb #a2b4735b

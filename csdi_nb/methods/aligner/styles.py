@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...metrics.summaries import drawn_from
+from ...engine.maths.clusters import drawn_from
 
 # %% ../../../nbs/methods/aligner/styles.ipynb #dbd3d83f
 class Styles(nn.Module):

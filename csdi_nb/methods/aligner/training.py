@@ -15,20 +15,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ...core.host import host_rng, send
-from ...data.domains import Data
-from ...data.tables.columns import Columns
-from ...data.tables.rows import Table
-from ...data.tables.values import listed
+from ...engine.core.host import host_rng, send
+from ...engine.data.domains import Data
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.rows import Table
+from ...engine.data.tables.values import listed
+from ...engine.maths.clusters import summarised
+from ...engine.maths.transport import matching
+from ...engine.train.phases import Phase, PlainDescent, Term, float32
+from ...engine.train.spec import MethodSpec
 from .mixture import fit_mixture
 from .paired_samples import fit_pairs
 from .settings import AlignerSettings, aligner_settings
 from .start import few_of, others, prepare
 from .styles import Styles
-from ..spec import MethodSpec
-from ...metrics.coupling import matching
-from ...metrics.summaries import summarised
-from ...train.phases import Phase, PlainDescent, Term, float32
 
 # %% ../../../nbs/methods/aligner/training.ipynb #159cfdc2
 def gaining(space: Columns) -> Tensor:

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import CheckpointFunction, checkpoint
 
-from ...core.files import checksum
+from ...engine.core.files import checksum
 from ...jacobian.guards import evaluating
 
 # %% ../../../nbs/methods/gan/own_generator.ipynb #241f3f35

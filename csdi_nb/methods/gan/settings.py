@@ -11,10 +11,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self, cast
 
-from ...core.checks import Count, Range, Weight
+from ...engine.core.checks import Count, Range, Weight
+from ...engine.train.phases import TrainSettings
 from ...jacobian.penalty import Estimator
 from ..latents import Coupling
-from ...train.phases import TrainSettings
 
 # %% ../../../nbs/methods/gan/settings.ipynb #18fc9dfb
 @dataclass(frozen=True, kw_only=True)

@@ -11,9 +11,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from ...core.checks import choose
-from ...core.spaces import kind_of
-from ...data.domains import Data
+from ...engine.core.checks import choose
+from ...engine.data.domains import Data
+from ...engine.data.spaces import kind_of
+from ...engine.train.phases import Method, TrainSettings
+from ...engine.train.spec import MethodSpec
 from .own_generator import Maker
 from csdi_nb.methods.gan.settings import (
     GENERIC_QUICK,
@@ -26,14 +28,12 @@ from .training import ContentStyleGan
 from ..photo.retired import VectorRun, VectorSettings
 from ..photo.settings import PHOTO_PRESETS, PhotoSettings
 from ..photo.training import PhotoTraining
-from ..spec import MethodSpec
 from csdi_nb.methods.stylegan.settings import (
     StyleGanSettings,
     check_applicable,
     stylegan_settings,
 )
 from ..stylegan.training import ContentStyleStyleGan
-from ...train.phases import Method, TrainSettings
 
 # %% ../../../nbs/methods/gan/spec.ipynb #3e30534d
 _METHODS: dict[str, dict[str, Any]] = {

@@ -17,13 +17,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ...core.host import host_rng, send
-from ...core.spaces import check_square, kind_of
-from ...data.domains import Data
+from ...engine.core.host import host_rng, send
+from ...engine.data.domains import Data
+from ...engine.data.spaces import check_square, kind_of
+from ...engine.train.adversarial import check_domains, r1, second_order, take_turns
+from ...engine.train.phases import Phase, Term, float32
 from ...jacobian.guards import evaluating
 from ...jacobian.penalty import orthogonality
 from ...jacobian.products import Decoder
-from ..adversarial import check_domains, r1, second_order, take_turns
 from .own_generator import Maker, OwnGenerator
 from .settings import GanSettings, PenaltySettings
 from ..latents import Latents, Pair, Sampler
@@ -32,7 +33,6 @@ from ...nets.dcgan import DcganDiscriminator, DcganGenerator
 from ...nets.dense import DenseDiscriminator, DenseGenerator
 from ...nets.generic import GenericGenerator
 from ...nets.palette import PaletteGenerator, PlainDiscriminator
-from ...train.phases import Phase, Term, float32
 
 # %% ../../../nbs/methods/gan/training.ipynb #362176fc
 _Sampler = TypeVar("_Sampler", bound=Sampler)

@@ -13,12 +13,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
 
-from ...data.groups import Groups, group_mean
+from ...engine.data.groups import Groups, group_mean
+from ...engine.train.phases import Term, float32
 from .coders import Coder, SplitCoder
 from .settings import GroupSettings
 from .training import Batch, GroupMethod
 from ...nets.conditioned import Networks
-from ...train.phases import Term, float32
 
 # %% ../../../nbs/methods/groups/coco_funit.ipynb #879928da
 class _ContentConditioned(nn.Module):

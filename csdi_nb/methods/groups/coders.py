@@ -12,9 +12,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...core.spaces import kind_of
-from ...data.groups import Groups
-from ...data.images.pixels import as_float
+from ...engine.data.groups import Groups
+from ...engine.data.images.pixels import as_float
+from ...engine.data.spaces import kind_of
 from .settings import GroupSettings
 from ..latents import Pair
 from ...nets.conditioned import Networks, StyledDecoder

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
-from ...core.checks import Count, Range, Weight, choose
-from ...core.spaces import kind_of
-from ...train.phases import TrainSettings
+from ...engine.core.checks import Count, Range, Weight, choose
+from ...engine.data.spaces import kind_of
+from ...engine.train.phases import TrainSettings
 
 # %% ../../../nbs/methods/groups/settings.ipynb #ccea53ac
 @dataclass(frozen=True, kw_only=True)

@@ -8,10 +8,10 @@ __all__ = ['SPECS']
 # %% ../../../nbs/methods/groups/spec.ipynb #d53ba4d8
 from functools import partial
 
+from ...engine.train.spec import MethodSpec
 from .coco_funit import CocoFunit
 from .settings import GROUP_METHODS, GroupSettings, group_settings
 from .vae import GroupVae
-from ..spec import MethodSpec
 
 # %% ../../../nbs/methods/groups/spec.ipynb #6745ebd1
 def _spec(name: str) -> MethodSpec:

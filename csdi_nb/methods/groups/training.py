@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
-from ...data.domains import Data
-from ...data.groups import Groups
+from ...engine.data.domains import Data
+from ...engine.data.groups import Groups
+from ...engine.train.phases import Phase, Term
 from .coders import Coder
 from .settings import GroupSettings
-from ...train.phases import Phase, Term
 
 # %% ../../../nbs/methods/groups/training.ipynb #10a65e07
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ...data.groups import Groups, group_mean
+from ...engine.data.groups import Groups, group_mean
+from ...engine.train.phases import Term
 from .coders import AdaptiveCoder, Gaussian, SplitCoder
 from .settings import GroupSettings
 from .training import Batch, GroupMethod
 from ...nets.conditioned import Networks
-from ...train.phases import Term
 
 # %% ../../../nbs/methods/groups/vae.ipynb #fef836cf
 class SetAdversary(nn.Module):

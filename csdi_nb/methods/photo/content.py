@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, mse_loss, normalize, pad
 
+from ...engine.nets.frames import resized
 from .shared_axes import principal_axes, shared_axes
-from ...nets.frames import resized
 
 # %% ../../../nbs/methods/photo/content.ipynb #5de4bc4f
 _NEIGHBOURS = 3

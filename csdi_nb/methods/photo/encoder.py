@@ -13,16 +13,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from ...engine.maths.clusters import summarised
+from ...engine.train.phases import float32
 from ..latents import Pair
 from .content import ContentEncoder
 from .part_axes import centred, part_axes
 from .prior import domain_marks
 from .settings import LOOK_AXES, PhotoSettings
 from .shared_axes import principal_axes
-from ...metrics.summaries import summarised
 from ...nets.dino import Dino
 from ...nets.photo_generator import PARTS, Parts
-from ...train.phases import float32
 
 # %% ../../../nbs/methods/photo/encoder.ipynb #ef1f2be9
 class Description(NamedTuple):

@@ -13,24 +13,24 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d
 
-from ...core.folders import as_path, folder
-from ...core.host import send
-from ...core.spaces import kind_of
-from ...data.domains import Data, digest
-from ...data.images.pixels import LONGEST
-from ..adversarial import check_domains
+from ...engine.core.folders import as_path, folder
+from ...engine.core.host import send
+from ...engine.data.domains import Data, digest
+from ...engine.data.images.pixels import LONGEST
+from ...engine.data.spaces import kind_of
+from ...engine.nets.frames import resized
+from ...engine.nets.weights import read_weights
+from ...engine.train.adversarial import check_domains
+from ...engine.train.phases import float32
+from ...engine.train.processes import ProcessGroup
 from ..gan.training import ContentStyleGenerator
 from .encoder import Description, PhotoEncoder, fit_encoder
 from .prior import FlowLatents
 from .settings import PhotoSettings
 from .views import viewed_side
 from ...nets.augment import is_one_sided
-from ...nets.frames import resized
 from ...nets.photo_generator import PARTS, PhotoGenerator
 from ...nets.trunk import Trunk
-from ...nets.weights import read_weights
-from ...train.phases import float32
-from ...train.processes import ProcessGroup
 
 # %% ../../../nbs/methods/photo/networks.ipynb #11bc1cbd
 class PhotoNetworks(ContentStyleGenerator[FlowLatents]):

@@ -14,11 +14,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss, one_hot, silu
 
+from ...engine.nets.frames import resized
+from ...engine.train.phases import float32
 from ..latents import Pair
 from .shared_axes import matrix_power
-from ...nets.frames import resized
 from ...nets.photo_generator import Layer, Modulated, convolution, doubling, hidden_matrices
-from ...train.phases import float32
 
 # %% ../../../nbs/methods/photo/prior.ipynb #d9726609
 Velocity = Callable[[Tensor, Tensor], Tensor]  # of points (N, ...) at the times (N,)

@@ -15,11 +15,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, group_norm, leaky_relu, normalize, one_hot, pad, silu
 
+from ...engine.train.phases import TrainSettings, float32
 from ..gan.settings import Divergence, PenaltySettings
 from ..gan.training import ContentStyleGenerator
 from ..latents import Pair
 from ...nets.trunk import Trunk
-from ...train.phases import TrainSettings, float32
 
 # %% ../../../nbs/methods/photo/retired.ipynb #a307d20a
 @dataclass(frozen=True, kw_only=True)

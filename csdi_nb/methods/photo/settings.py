@@ -9,9 +9,9 @@ __all__ = ['LOOK_AXES', 'PHOTO_PRESETS', 'PhotoSettings']
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-from ...core.checks import Count, Range, Weight
+from ...engine.core.checks import Count, Range, Weight
+from ...engine.train.phases import TrainSettings
 from ..gan.settings import Divergence, PenaltySettings
-from ...train.phases import TrainSettings
 
 # %% ../../../nbs/methods/photo/settings.ipynb #ac162bb4
 LOOK_AXES = 128  # principal components, from which the look is mixed

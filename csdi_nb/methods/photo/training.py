@@ -14,19 +14,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, cross_entropy, interpolate, l1_loss, mse_loss
 
-from ...core.host import host_rng, new_seed, send
-from ...data.domains import Data
-from ..adversarial import take_turns
+from ...engine.core.host import host_rng, new_seed, send
+from ...engine.data.domains import Data
+from ...engine.nets.frames import resized
+from ...engine.train.adversarial import take_turns
+from ...engine.train.phases import Phase, Term
 from ..gan.training import orthogonality_term
 from ..latents import Pair
 from .networks import Album, PhotoNetworks, check_pictures, prepare
 from .settings import PhotoSettings
 from .views import View, moved, random_moves, random_view, viewed_side
 from ...nets.feature_critic import ContentReader, FeatureCritic
-from ...nets.frames import resized
 from ...nets.photo_generator import Parts, hidden_matrices, part_means
 from ...train.muon import MuonAdam
-from ...train.phases import Phase, Term
 
 # %% ../../../nbs/methods/photo/training.ipynb #f55af924
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import affine_grid, avg_pool2d, grid_sample, pad
 
-from ...core.host import host_rng, send
+from ...engine.core.host import host_rng, send
+from ...engine.train.phases import float32
 from ...nets.photo_generator import Windows
-from ...train.phases import float32
 
 # %% ../../../nbs/methods/photo/views.ipynb #27f0014b
 _TURN = 0.05  # the spread of the angle, in radians

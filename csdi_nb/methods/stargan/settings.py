@@ -9,8 +9,8 @@ __all__ = ['STARGAN_METHODS', 'StarGanSettings', 'stargan_settings']
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from ...core.checks import Count, Range, Weight, choose
-from ...train.phases import TrainSettings
+from ...engine.core.checks import Count, Range, Weight, choose
+from ...engine.train.phases import TrainSettings
 
 # %% ../../../nbs/methods/stargan/settings.ipynb #0783a584
 @dataclass(frozen=True, kw_only=True)

@@ -14,18 +14,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import l1_loss, softplus
 
-from ...core.folders import as_path
-from ...core.host import host_rng, new_seed, send
-from ...data.domains import Data
-from ..adversarial import check_domains, r1, second_order, take_turns
-from ..spec import MethodSpec, fixed_presets
+from ...engine.core.folders import as_path
+from ...engine.core.host import host_rng, new_seed, send
+from ...engine.data.domains import Data
+from ...engine.train.adversarial import check_domains, r1, second_order, take_turns
+from ...engine.train.checkpoint import read_checkpoint
+from ...engine.train.phases import Phase, Term
+from ...engine.train.spec import MethodSpec, fixed_presets
 from .settings import STARGAN_METHODS, StarGanSettings, stargan_settings
 from ..stylegan.i_stylegan import IStyleGan
 from ..stylegan.settings import StyleGanSettings
 from ...nets.augment import flip_and_crop
 from ...nets.stargan import Reader, Restyler, StyleMapping
-from ...train.checkpoint import read_checkpoint
-from ...train.phases import Phase, Term
 
 # %% ../../../nbs/methods/stargan/training.ipynb #463f9437
 class _Teacher:

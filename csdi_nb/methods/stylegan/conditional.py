@@ -13,12 +13,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ..adversarial import check_domains
+from ...engine.train.adversarial import check_domains
+from ...engine.train.phases import Phase, Term
 from .settings import StyleGanSettings
 from .training import StyleGan, mixed
 from ...nets.equalised import Dense, mapping, unit_rms
 from ...nets.synthesis import Synthesis
-from ...train.phases import Phase, Term
 
 # %% ../../../nbs/methods/stylegan/conditional.ipynb #3f4b9058
 class ConditionalGenerator(nn.Module):

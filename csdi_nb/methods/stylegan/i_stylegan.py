@@ -12,15 +12,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import selu, softplus
 
-from ...core.host import send
-from ..adversarial import check_domains
+from ...engine.core.host import send
+from ...engine.train.adversarial import check_domains
+from ...engine.train.phases import Term
 from ..gan.training import ContentStyleGenerator
 from ..latents import Pair
 from .settings import StyleGanSettings
 from .training import StyleGan, mixed
 from ...nets.equalised import Dense, mapping
 from ...nets.synthesis import Synthesis
-from ...train.phases import Term
 
 # %% ../../../nbs/methods/stylegan/i_stylegan.ipynb #33cee625
 class MaskedFlow(nn.Module):

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from ...core.checks import Count, Range, Weight, choose
+from ...engine.core.checks import Count, Range, Weight, choose
+from ...engine.train.phases import TrainSettings
 from ..gan.settings import IMAGE_PRESETS, GanSettings
-from ...train.phases import TrainSettings
 
 # %% ../../../nbs/methods/stylegan/settings.ipynb #9a36f5c7
 _Share = Annotated[float, Range(0, 1)]

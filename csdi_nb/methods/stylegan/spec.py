@@ -9,8 +9,9 @@ __all__ = ['SPECS']
 from collections.abc import Callable
 from functools import partial
 
-from ...data.domains import Data
-from ..spec import MethodSpec
+from ...engine.data.domains import Data
+from ...engine.train.phases import Method
+from ...engine.train.spec import MethodSpec
 from .conditional import ConditionalStyleGan, TransitionalGan
 from .i_stylegan import IStyleGan
 from csdi_nb.methods.stylegan.settings import (
@@ -18,7 +19,6 @@ from csdi_nb.methods.stylegan.settings import (
     check_applicable,
     stylegan_settings,
 )
-from ...train.phases import Method
 
 # %% ../../../nbs/methods/stylegan/spec.ipynb #d2e500f7
 def _preset(method: str, preset: str, data: Data, backbone: object) -> StyleGanSettings:

@@ -16,9 +16,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ...core.host import host_rng, new_seed, paired_rng, send
-from ...data.domains import Data
-from ..adversarial import check_domains, r1, second_order, take_turns
+from ...engine.core.host import host_rng, new_seed, paired_rng, send
+from ...engine.data.domains import Data
+from ...engine.train.adversarial import check_domains, r1, second_order, take_turns
+from ...engine.train.phases import Phase, Term, float32
 from ..gan.training import ContentStyleGenerator, mapping_terms, orthogonality_term, slow_down
 from ..latents import Latents
 from .settings import StyleGanSettings
@@ -27,7 +28,6 @@ from ...nets.augment import jitter_colours
 from ...nets.equalised import mapping
 from ...nets.projection import ProjectionDiscriminator
 from ...nets.synthesis import RoutedSynthesis, Synthesis
-from ...train.phases import Phase, Term, float32
 
 # %% ../../../nbs/methods/stylegan/training.ipynb #c1df14ad
 def path_lengths(images: Tensor, codes: Sequence[Tensor], rng: torch.Generator) -> Tensor:

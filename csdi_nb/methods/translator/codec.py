@@ -14,11 +14,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
+from ...engine.nets.frames import resized
 from .colour_statistics import StyleClouds, colour_statistics, neutral, toned
 from .grade_choice import Grades
 from .networks import Retoucher
 from .settings import TranslatorSettings
-from ...nets.frames import resized
 
 # %% ../../../nbs/methods/translator/codec.ipynb #c4620c22
 def is_grey(x: Tensor) -> Tensor:

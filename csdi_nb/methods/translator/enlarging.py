@@ -9,7 +9,7 @@ __all__ = ['detail_gains', 'enlarged']
 import torch
 from torch import Tensor
 
-from ...nets.frames import Window, smoothed
+from ...engine.nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/enlarging.ipynb #115d16a0
 def detail_gains(x: Tensor, y: Tensor) -> Tensor:

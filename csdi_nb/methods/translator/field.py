@@ -9,7 +9,7 @@ __all__ = ['fit_field', 'in_field', 'relit', 'difference_by_place']
 import torch
 from torch import Tensor
 
-from ...nets.frames import Window, smoothed
+from ...engine.nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/field.ipynb #ad921526
 def _beyond_chance(a: Tensor, b: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from ...nets.frames import Window, smoothed
+from ...engine.nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/grade.ipynb #587f11cd
 class Sites(NamedTuple):

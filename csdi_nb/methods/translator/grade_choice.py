@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...engine.nets.frames import Window, resized
 from .field import difference_by_place, fit_field, in_field, relit
 from .grade import Sites, grade_parts, graded_pictures
 from csdi_nb.methods.translator.grade_fitting import (
@@ -21,7 +22,6 @@ from csdi_nb.methods.translator.grade_fitting import (
     statistics,
     undo_grade,
 )
-from ...nets.frames import Window, resized
 
 # %% ../../../nbs/methods/translator/grade_choice.ipynb #c2490173
 def _told_apart(source: Sites, target: Sites, grade: Tensor) -> float:

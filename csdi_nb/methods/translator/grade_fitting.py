@@ -9,8 +9,8 @@ __all__ = ['sample_sites', 'statistics', 'described', 'fit_grade', 'undo_grade']
 import torch
 from torch import Tensor
 
+from ...engine.nets.frames import Window
 from .grade import Sites, blurs, grade_parts, graded, graded_pictures
-from ...nets.frames import Window
 
 # %% ../../../nbs/methods/translator/grade_fitting.ipynb #7bf934b5
 _CLUSTERS, _OFFSETS = 104, (0, 1, 2, 4, 10)

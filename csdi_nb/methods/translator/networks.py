@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, leaky_relu
 
-from ...nets.frames import Window, smoothed
+from ...engine.nets.frames import Window, smoothed
 
 # %% ../../../nbs/methods/translator/networks.ipynb #19b5e699
 def _convolution(inputs: int, outputs: int, halve: bool = False, outermost: bool = False) -> nn.Conv2d:

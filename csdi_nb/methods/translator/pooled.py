@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...engine.nets.frames import blurred
 from ...metrics.gaussians import gaussian_map
-from ...nets.frames import blurred
 
 # %% ../../../nbs/methods/translator/pooled.ipynb #8f34f050
 SPREADS = (0.7, 1.4, 2.8)  # of the blurs, in pixels of the training pictures

@@ -9,8 +9,8 @@ __all__ = ['TranslatorSettings', 'translator_settings']
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from ...core.checks import Count, Range, Weight, choose
-from ...train.phases import TrainSettings
+from ...engine.core.checks import Count, Range, Weight, choose
+from ...engine.train.phases import TrainSettings
 
 # %% ../../../nbs/methods/translator/settings.ipynb #e1e16ac1
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ __all__ = ['survey', 'may_mirror']
 import torch
 from torch import Tensor
 
-from ...data.domains import Data
+from ...engine.data.domains import Data
 from .codec import Codec, is_grey
 from .colour_statistics import colour_statistics
 from .grade import Sites

@@ -14,18 +14,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, smooth_l1_loss, softplus
 
-from ...core.host import host_rng, send
-from ...data.domains import Data
+from ...engine.core.host import host_rng, send
+from ...engine.data.domains import Data
+from ...engine.train.adversarial import check_domains, second_order, take_turns
+from ...engine.train.phases import Phase, Term, float32
+from ...engine.train.spec import MethodSpec
 from ...jacobian.imitating import imitation
-from ..adversarial import check_domains, second_order, take_turns
-from ..spec import MethodSpec
 from .codec import Codec
 from .colour_statistics import colour_statistics, tone_map
 from .networks import PatchCritic
 from .settings import TranslatorSettings, translator_settings
 from .survey import may_mirror, survey
 from .translation import Route, translate
-from ...train.phases import Phase, Term, float32
 
 # %% ../../../nbs/methods/translator/training.ipynb #b039415c
 def edge_loss(x: Tensor, y: Tensor) -> Tensor:

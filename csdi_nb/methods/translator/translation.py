@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
+from ...engine.nets.frames import Window, blurred, resized, windows
 from .codec import Codec, is_grey
 from .colour_statistics import colour_statistics
 from .enlarging import detail_gains, enlarged
@@ -21,7 +22,6 @@ from .field import in_field
 from .grade import blurs, graded, sites_in
 from .grade_choice import ramp
 from .pooled import PooledMap, reach
-from ...nets.frames import Window, blurred, resized, windows
 
 # %% ../../../nbs/methods/translator/translation.ipynb #fda99d85
 class Route:

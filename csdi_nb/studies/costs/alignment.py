@@ -18,13 +18,13 @@ import torch
 from scipy import sparse
 
 from ... import jobs
-from ...core.checks import extra
-from ...data.tables.annotated import append_rows
 from ...data.tables.table import table
-from ...fitting import fit
+from ...engine.core.checks import extra
+from ...engine.core.devices import Stopwatch, peak_memory_gb
+from ...engine.data.tables.annotated import append_rows
+from ...engine.fitting import fit
+from ...engine.studies.costs import worker
 from ...metrics.neighbours import label_transfer, mixing
-from .benchmark import worker
-from ...train.devices import Stopwatch, peak_memory_gb
 
 # %% ../../../nbs/studies/costs/alignment.ipynb #1333241e
 def batches(rows: int, domains: int, seed: int) -> pd.DataFrame:

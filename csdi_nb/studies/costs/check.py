@@ -17,18 +17,18 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...core.checks import choose
-from ...core.folders import figure_folder
 from ...data.tables.files import write_table
-from ...fitting import fit, load
-from ...methods.registry import REGISTRY
-from ...model.capabilities import Samples, can
+from ...engine.core.checks import choose
+from ...engine.core.devices import describe_device, pick_device
+from ...engine.core.folders import figure_folder
+from ...engine.fitting import fit, load
+from ...engine.model.capabilities import Samples, can
+from ...engine.nets.frames import resized
+from ...engine.studies.costs import worker
+from ...engine.train.registry import REGISTRY
 from ...nets.ada import augment
-from ...nets.frames import resized
 from ...nets.resampling import warp
-from .benchmark import worker
 from .presets import TASKS, noise_task, preset_cost
-from ...train.devices import describe_device, pick_device
 
 # %% ../../../nbs/studies/costs/check.ipynb #a8a341f3
 def _pictures(*shape: int) -> Tensor:

@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
-from ...core.checks import choose
-from ...core.host import one_thread
-from ...data.domains import Data
-from ...methods.registry import default_settings
+from ...engine.core.checks import choose
+from ...engine.core.host import one_thread
+from ...engine.data.domains import Data
+from ...engine.train.registry import default_settings
 from .presets import trial_run
 
 # %% ../../../nbs/studies/costs/efficiency.ipynb #998a1dbb

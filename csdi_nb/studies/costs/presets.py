@@ -16,15 +16,15 @@ import torch
 
 from ...data.datasets.schools import school_scores
 from ...data.datasets.synthetic import synthetic
-from ...data.domains import Data
-from ...fitting import fit
+from ...engine.core.devices import Stopwatch, peak_memory_gb, reused_memory, tuned_convolutions
+from ...engine.data.domains import Data
+from ...engine.fitting import fit
+from ...engine.train.checkpoint import Checkpoint
+from ...engine.train.loop import Run
+from ...engine.train.registry import build, default_settings
 from ...methods.groups.settings import GROUP_METHODS
-from ...methods.registry import build, default_settings
 from ...methods.stargan.settings import STARGAN_METHODS
 from ...methods.stylegan.settings import ROUTED, STYLEGAN_METHODS
-from ...train.checkpoint import Checkpoint
-from ...train.devices import Stopwatch, peak_memory_gb, reused_memory, tuned_convolutions
-from ...train.loop import Run
 
 # %% ../../../nbs/studies/costs/presets.ipynb #da77740e
 @contextmanager

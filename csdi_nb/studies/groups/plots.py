@@ -22,9 +22,9 @@ from torch import Tensor
 
 from ...data.datasets.teapot_shading import shading
 from ...data.datasets.teapots import render
-from ...data.domains import Data, GroupTruth
-from ...data.images.pixels import as_float
-from ...model.base import Model
+from ...engine.data.domains import Data, GroupTruth
+from ...engine.data.images.pixels import as_float
+from ...engine.model.base import Model
 
 # %% ../../../nbs/studies/groups/plots.ipynb #eed956db
 def graphs() -> Figure:

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.checks import extra
 from ...data.tables.files import read_table
 from ...data.tables.table import table
-from ...data.tables.values import check_finite, feature_values
+from ...engine.core.checks import extra
+from ...engine.data.tables.values import check_finite, feature_values
 
 # %% ../../../nbs/studies/groups/pupils.ipynb #411f4b72
 def read_pupils(path: Path, school: str, outcome: str, intake: str) -> pd.DataFrame:

@@ -17,18 +17,18 @@ import torch
 from scipy import stats
 from tqdm import tqdm
 
-from ...core.checks import choose, conform_all
 from ...data.datasets.school_floors import aptitude_estimates
 from ...data.datasets.schools import school_scores
 from ...data.datasets.teapots import teapots
-from ...data.domains import Data, GroupTruth
+from ...engine.core.checks import choose, conform_all
+from ...engine.core.devices import pick_device
+from ...engine.data.domains import Data, GroupTruth
+from ...engine.model.base import Model
+from ...engine.studies.comparing import compare
+from ...engine.studies.runner import Job, kept_table, study_folder
 from ...evaluation.groups import probe_rows
 from ...jobs.runs import checked_seeds
 from ...methods.groups.settings import GROUP_METHODS, GroupSettings, group_settings
-from ...model.base import Model
-from ..comparing import compare
-from ..runner import Job, kept_table, study_folder
-from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/groups/runs.ipynb #495ce41a
 _SIZES: dict[str, dict[str, dict[str, int]]] = {

@@ -13,18 +13,18 @@ from typing import Any
 import pandas as pd
 import torch
 
-from ...core.checks import Weight, conform, conform_all
-from ...core.folders import as_path, folder
-from ...data.domains import Data
+from ...engine.core.checks import Weight, conform, conform_all
+from ...engine.core.devices import pick_device
+from ...engine.core.folders import as_path, folder
+from ...engine.data.domains import Data
+from ...engine.model.base import Model
+from ...engine.studies.comparing import compare_cases
+from ...engine.studies.runner import Job
+from ...engine.train.registry import default_settings
 from ...evaluation.pretrained import load_networks
 from ...jobs.runs import checked_seeds
 from ...methods.gan.settings import GanSettings, with_changes
-from ...methods.registry import default_settings
-from ...model.base import Model
-from ..comparing import compare_cases
 from .runs import fetch_weights, study_data
-from ..runner import Job
-from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/mnist/cases.ipynb #a9e5cd5b
 METHODS = ("csdi_no_orth", "bi_gan", "csdi")  # in the order of the paper's figures

@@ -12,11 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from ...core.checks import choose
-from ...data.domains import Data
-from ..comparing import compare_cases
+from ...engine.core.checks import choose
+from ...engine.data.domains import Data
+from ...engine.studies.comparing import compare_cases
+from ...engine.studies.runner import Job, check_shared, taken_by
 from .runs import study_data
-from ..runner import Job, check_shared, taken_by
 
 # %% ../../../nbs/studies/mnist/rivals.ipynb #53341061
 ON_GENERIC = ("csdi", "csdi_no_orth", "bi_gan")

@@ -13,17 +13,17 @@ from typing import Any
 import pandas as pd
 import torch
 
-from ...core.checks import choose
-from ...core.folders import folder
 from ...data.datasets.mnist import colored_mnist
-from ...data.domains import Data
-from ...evaluation.scoring import evaluate
-from ...fitting import fit
+from ...engine.core.checks import choose
+from ...engine.core.folders import folder
+from ...engine.data.domains import Data
+from ...engine.fitting import fit
+from ...engine.model.base import Model
+from ...engine.nets.perceptual import VggFeatures
+from ...engine.scores.scoring import evaluate
+from ...engine.studies.runner import Job
 from ...methods.gan.spec import preset_settings
 from ...methods.latents import Pair
-from ...model.base import Model
-from ...nets.perceptual import VggFeatures
-from ..runner import Job
 
 # %% ../../../nbs/studies/mnist/runs.ipynb #7f2dabfa
 def study_data(preset: str, digits: str = "auto", dependence: float = 0.8, excluded: int = 3) -> Data:

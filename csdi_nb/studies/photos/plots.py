@@ -13,10 +13,10 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ...model.base import Model
-from ...model.capabilities import Restyles, Samples, Splits, can, read_both
-from ...plots.images import framed
-from ..plots import generated, sheet
+from ...engine.model.base import Model
+from ...engine.model.capabilities import Restyles, Samples, Splits, can, read_both
+from ...engine.plots.images import framed
+from ...engine.studies.plots import generated, sheet
 
 # %% ../../../nbs/studies/photos/plots.ipynb #2face807
 def generation_sheet(models: Mapping[str, Model], rows: int = 6, columns: int = 5) -> Figure | None:

@@ -18,22 +18,22 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...core.checks import Range, choose, conform
-from ...core.folders import as_path, folder
 from ...data.datasets.mnist import colored_mnist
 from ...data.datasets.sketches import photos_and_sketches, random_colours, recoloured, sketch
-from ...data.domains import Data
 from ...data.images.folder import image_folder
+from ...engine.core.checks import Range, choose, conform
+from ...engine.core.folders import as_path, folder
+from ...engine.data.domains import Data
+from ...engine.fitting import load
+from ...engine.model.base import Model
+from ...engine.nets.perceptual import VggFeatures
+from ...engine.scores.retrieval import LINE_UP, identified
+from ...engine.studies.runner import Job, check_shared, taken_by
+from ...engine.train.registry import default_settings
 from ...evaluation.photos import generation_scores, translation_scores
 from ...evaluation.pretrained import Network, load_networks
-from ...fitting import load
-from ...methods.registry import default_settings
 from ...methods.stargan.settings import STARGAN_METHODS
 from ...methods.stylegan.settings import STYLEGAN_METHODS
-from ...metrics.retrieval import LINE_UP, identified
-from ...model.base import Model
-from ...nets.perceptual import VggFeatures
-from ..runner import Job, check_shared, taken_by
 
 # %% ../../../nbs/studies/photos/runs.ipynb #064e9a34
 _STARGAN = "Get it with download.sh from https://github.com/clovaai/stargan-v2"

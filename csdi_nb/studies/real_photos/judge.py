@@ -22,12 +22,12 @@ from sklearn.preprocessing import StandardScaler
 from torch import Tensor
 from torch.nn.functional import interpolate, layer_norm, normalize
 
-from ...core.checks import extra
-from ...core.folders import folder
-from ...data.domains import digest
-from ...metrics.retrieval import identified
-from ...nets.frames import resized
-from ...nets.weights import read_weights
+from ...engine.core.checks import extra
+from ...engine.core.folders import folder
+from ...engine.data.domains import digest
+from ...engine.nets.frames import resized
+from ...engine.nets.weights import read_weights
+from ...engine.scores.retrieval import identified
 from .tasks import Pairs, Task
 
 # %% ../../../nbs/studies/real_photos/judge.ipynb #f57a15f0

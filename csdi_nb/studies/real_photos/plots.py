@@ -13,8 +13,8 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from ...model.base import Model
-from ...plots.images import cross, draw, framed
+from ...engine.model.base import Model
+from ...engine.plots.images import cross, draw, framed
 from .judge import Translation
 from .tasks import Task
 

@@ -17,15 +17,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from ...data.domains import Data
+from ...engine.core.devices import pick_device
+from ...engine.data.domains import Data
+from ...engine.model.base import Model
+from ...engine.studies.runner import Job, check_shared, taken_by
 from ...jacobian import diagnose, factor_angles
 from ...methods.photo.shared_axes import principal_axes
 from ...methods.photo.views import viewed_side
-from ...model.base import Model
 from .judge import Judge, Translation, views, vit
 from .tasks import Task, load_task
-from ..runner import Job, check_shared, taken_by
-from ...train.devices import pick_device
 
 # %% ../../../nbs/studies/real_photos/runs.ipynb #20760a22
 def untrained(task: Task) -> dict[str, Translation]:

@@ -17,10 +17,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...core.checks import choose
-from ...core.folders import as_path, folder
 from ...data.images.folder import ImageFolder, image_folder
 from ...data.tables.files import write_table
+from ...engine.core.checks import choose
+from ...engine.core.folders import as_path, folder
 from ...model.picture_files import write_images
 
 # %% ../../../nbs/studies/real_photos/tasks.ipynb #7df90b6b

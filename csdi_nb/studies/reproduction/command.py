@@ -9,12 +9,12 @@ __all__ = ['reproduce']
 import re
 from collections.abc import Sequence
 
-from ...core.checks import choose
-from ..notebooks import experiments, run_experiment
-from ..parameters import parse
+from ...engine.core.checks import choose
+from ...engine.core.devices import describe_device, pick_device
+from ...engine.studies.notebooks import experiments, run_experiment
+from ...engine.studies.parameters import parse
 from .items import commands, items
 from .plans import PLANS, parameters_of, projected
-from ...train.devices import describe_device, pick_device
 
 # %% ../../../nbs/studies/reproduction/command.ipynb #81721e8e
 def _spelled_out(pair: str) -> str:

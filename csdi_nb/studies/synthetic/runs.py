@@ -14,9 +14,9 @@ from typing import Any
 import pandas as pd
 
 from ...data.datasets.synthetic import synthetic
-from ..comparing import compare_cases
-from ..runner import Job, check_shared, taken_by
-from ..summaries import Comparison
+from ...engine.studies.comparing import compare_cases
+from ...engine.studies.runner import Job, check_shared, taken_by
+from ...engine.studies.summaries import Comparison
 
 # %% ../../../nbs/studies/synthetic/runs.ipynb #ff03c17c
 METHODS = ("csdi", "csdi_no_orth", "bi_gan")

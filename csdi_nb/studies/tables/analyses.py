@@ -13,12 +13,12 @@ import pandas as pd
 import torch
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from ...core.checks import extra
 from ...data.tables.table import table
-from ...data.tables.values import Values
+from ...engine.core.checks import extra
+from ...engine.data.tables.values import Values
+from ...engine.fitting import fit
 from ...evaluation.effects import effects
 from ...evaluation.table_baselines import shift_and_gain
-from ...fitting import fit
 from ...metrics.neighbours import label_transfer
 
 # %% ../../../nbs/studies/tables/analyses.ipynb #6d820a92

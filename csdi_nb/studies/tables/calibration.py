@@ -14,12 +14,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from ...data.datasets.populations import populations
-from ...data.domains import Data
-from ...evaluation.reporting import report
-from ...evaluation.scoring import evaluate
+from ...engine.data.domains import Data
+from ...engine.model.base import Model
+from ...engine.scores.reporting import report
+from ...engine.scores.scoring import evaluate
+from ...engine.studies.runner import Job, check_shared, taken_by
 from ...jobs.tables import gan_plan
-from ...model.base import Model
-from ..runner import Job, check_shared, taken_by
 from .real import Task, model_answer, type_kept
 
 # %% ../../../nbs/studies/tables/calibration.ipynb #ae43e76c

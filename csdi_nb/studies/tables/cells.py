@@ -17,8 +17,8 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
-from ...data.tables.columns import Columns
-from ...data.tables.rows import Table
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.rows import Table
 
 # %% ../../../nbs/studies/tables/cells.ipynb #7e9f2191
 def simulated_cells(n: int = 600, genes: int = 60, seed: int = 0) -> pd.DataFrame:

@@ -24,16 +24,16 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from ...core.folders import as_path, folder
 from ...data.datasets.populations import populations
-from ...data.tables.columns import Columns
-from ...data.tables.rows import Table
 from ...data.tables.table import table
-from ...data.tables.values import Values
+from ...engine.core.folders import as_path, folder
+from ...engine.data.tables.columns import Columns
+from ...engine.data.tables.rows import Table
+from ...engine.data.tables.values import Values
+from ...engine.model.base import Model
 from ...evaluation.table_baselines import BASELINES
 from ...metrics.neighbours import mixing, neighbours_kept
 from ...model.annotation import features_in
-from ...model.base import Model
 from .cells import simulated_cells
 
 # %% ../../../nbs/studies/tables/real.ipynb #9acfd8b2

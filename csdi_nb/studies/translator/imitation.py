@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 
 from ...data.datasets.mnist import colored_mnist
-from ...data.domains import Data
+from ...engine.data.domains import Data
+from ...engine.model.base import Model
+from ...engine.studies.runner import Job
 from ...jacobian.imitating import imitation
-from ...model.base import Model
-from ..runner import Job
 from .runs import TranslatorStudy, Trial, digit_trials, truth_scores
 
 # %% ../../../nbs/studies/translator/imitation.ipynb #49aaac48

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor
 
 from ...data.datasets.stains import stained_tissue
-from ...data.domains import Data
 from ...data.images.folder import image_folder
-from ...data.images.pixels import as_float
+from ...engine.data.domains import Data
+from ...engine.data.images.pixels import as_float
 
 # %% ../../../nbs/studies/translator/pairs.ipynb #fff362fa
 def scanners(path: Path | None, seed: int) -> Data:

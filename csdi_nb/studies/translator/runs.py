@@ -18,25 +18,25 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...core.checks import choose
-from ...core.folders import folder
 from ...data.datasets.cameras import through_cameras
 from ...data.datasets.mnist import colored_mnist, read_colour
 from ...data.datasets.sketches import photos_and_sketches, random_colours, sketch
-from ...data.domains import Data
 from ...data.images.folder import image_folder
+from ...engine.core.checks import choose
+from ...engine.core.folders import folder
+from ...engine.data.domains import Data
+from ...engine.model.base import Model
+from ...engine.nets.embeddings import ResnetFeatures
+from ...engine.nets.frames import resized
+from ...engine.scores.distance import frechet_distance
+from ...engine.scores.judge import Judge, agreement
+from ...engine.scores.retrieval import identified, layout
+from ...engine.studies.runner import Job
 from ...evaluation.picture_baselines import pixel_pool, simple_tools
 from ...evaluation.pretrained import embed
 from ...methods.translator.colour_statistics import colour_statistics, neutral, toned
-from ...metrics.distance import frechet_distance
-from ...metrics.judge import Judge, agreement
 from ...metrics.patches import edge_directions
 from ...metrics.recolouring import COLOUR_BASELINES
-from ...metrics.retrieval import identified, layout
-from ...model.base import Model
-from ...nets.embeddings import ResnetFeatures
-from ...nets.frames import resized
-from ..runner import Job
 from .pairs import colour_scores, lamps, lined_up, middle, scanners
 
 # %% ../../../nbs/studies/translator/runs.ipynb #5cc0c5a3

@@ -19,13 +19,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 from torch import Tensor
 
-from ...core.checks import extra
-from ...data.images.pixels import as_float
-from ...fitting import load
-from ...model.base import Model
+from ...engine.core.checks import extra
+from ...engine.core.devices import Stopwatch, describe_device, peak_memory_gb
+from ...engine.data.images.pixels import as_float
+from ...engine.fitting import load
+from ...engine.model.base import Model
+from ...engine.studies.costs import worker
 from ...model.outputs import translate_folder
-from ..costs.benchmark import worker
-from ...train.devices import Stopwatch, describe_device, peak_memory_gb
 
 # %% ../../../nbs/studies/translator/showcase.ipynb #1062632f
 def gallery(models: Mapping[str, Model], references: Mapping[str, Tensor]) -> Figure:

@@ -1,1 +1,0 @@
-"""Argument checks, folders and shared types. Everything else may import these."""
