@@ -3,7 +3,7 @@
 import gc
 from importlib import import_module
 
-from csdi_nb.data.datasets.digits import bundled_digits
+from csdi_nb.csdi.datasets.digits import bundled_digits
 
 for name in (
     *("anndata", "execnb.shell", "matplotlib.pyplot", "nbformat", "pytest", "seaborn"),

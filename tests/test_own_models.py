@@ -14,11 +14,11 @@ from torch import nn
 from zoo import Plain
 
 import csdi_nb as cs
+from csdi_nb.csdi.gan.model import ContentStyleModel
+from csdi_nb.csdi.gan.training import ContentStyleGan
 from csdi_nb.engine.train.phases import TrainSettings
 from csdi_nb.engine.train.registry import REGISTRY, default_settings
 from csdi_nb.engine.train.spec import MethodSpec, fixed_presets
-from csdi_nb.methods.gan.training import ContentStyleGan
-from csdi_nb.model.content_style import ContentStyleModel
 
 
 @pytest.fixture(scope="module")

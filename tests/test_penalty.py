@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.testing import assert_close
 
+from csdi_nb.csdi.gan.backbones.dcgan import DcganGenerator
+from csdi_nb.csdi.gan.backbones.palette import PaletteGenerator
 from csdi_nb.jacobian import orthogonality
-from csdi_nb.nets.dcgan import DcganGenerator
-from csdi_nb.nets.palette import PaletteGenerator
 
 ESTIMATORS = ["exact", "paper", "forward"]
 estimators, probes, scales = st.sampled_from(ESTIMATORS), st.integers(1, 5), st.floats(1e-3, 1e3)

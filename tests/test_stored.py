@@ -12,9 +12,9 @@ import torch
 from zoo import Plain
 
 import csdi_nb as cs
+from csdi_nb.csdi.gan.settings import GanSettings
 from csdi_nb.engine.train.checkpoint import read_checkpoint
 from csdi_nb.engine.train.registry import REGISTRY
-from csdi_nb.methods.gan.settings import GanSettings
 
 STORED = Path(__file__).parent / "stored"
 

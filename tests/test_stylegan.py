@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import csdi_nb as cs
+from csdi_nb.csdi.gan.stylegan.synthesis import RoutedSynthesis
 from csdi_nb.jacobian import orthogonality
-from csdi_nb.nets.synthesis import RoutedSynthesis
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ import torch
 from torch.testing import assert_close
 
 import csdi_nb as cs
+from csdi_nb.csdi.gan.settings import IMAGE_PRESETS
 from csdi_nb.engine.train.checkpoint import read_checkpoint
-from csdi_nb.methods.gan.settings import IMAGE_PRESETS
 
 RECIPES = {
     "palette": {"preset": "smoke"},
@@ -142,9 +142,7 @@ def test_inversion_settings_may_change_on_a_finished_run(data, run):
 
 def test_a_non_finite_term_stops_the_run_and_keeps_the_checkpoint(data, run, monkeypatch):
     before = contents(run)
-    monkeypatch.setattr(
-        "csdi_nb.methods.gan.training.orthogonality", lambda *_, **__: torch.tensor(torch.nan)
-    )
+    monkeypatch.setattr("csdi_nb.csdi.gan.training.orthogonality", lambda *_, **__: torch.tensor(torch.nan))
     with pytest.raises(FloatingPointError, match="'orthogonality' is nan at step 12"):
         fit(data, run=run, steps=20)
     assert contents(run) == before

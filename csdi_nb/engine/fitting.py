@@ -15,6 +15,8 @@ from typing import Any
 
 import torch
 
+from ..csdi.gan.encoding import with_encoder
+from ..csdi.gan.own_generator import Maker, name_of
 from .core.checks import Seed, conform, conform_all
 from .core.devices import pick_device
 from .core.folders import as_path
@@ -29,8 +31,6 @@ from .train.phases import TrainSettings
 from .train.processes import ProcessGroup
 from .train.registry import build, default_settings, methods_with, runs_on_mps, spec_of
 from .train.resume import resume
-from ..methods.gan.own_generator import Maker, name_of
-from ..model.encoding import with_encoder
 
 # %% ../../nbs/engine/fitting.ipynb #e15ca77b
 def _settings(run: Checkpoint) -> TrainSettings:

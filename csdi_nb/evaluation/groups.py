@@ -13,6 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..csdi.gan.latents import Pair
+from ..csdi.scores.generators import RECONSTRUCTION
 from ..engine.data.domains import Data, GroupTruth
 from ..engine.data.groups import Groups, group_mean
 from ..engine.data.images.pixels import as_float
@@ -20,8 +22,6 @@ from ..engine.data.tables.columns import Columns
 from ..engine.model.base import Model
 from ..engine.model.capabilities import Encodes, Pools, Splits
 from ..engine.scores.score import FEWEST, Limit, Row, Score
-from .generators import RECONSTRUCTION
-from ..methods.latents import Pair
 from ..metrics.probes import binned_mig, linear_r2, regression_error
 
 # %% ../../nbs/evaluation/groups.ipynb #45c0eb11

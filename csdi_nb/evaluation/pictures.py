@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
+from ..csdi.scores.pretrained import DISTANCES, Network, embed
 from ..engine.data.domains import Data
 from ..engine.model.base import Model
 from ..engine.model.capabilities import Samples, Translates, can
@@ -21,7 +22,6 @@ from ..engine.scores.distance import frechet_distance
 from ..engine.scores.retrieval import identified
 from ..engine.scores.score import FEWEST, Inputs, Limit, Row, Score
 from .picture_baselines import simple_tools
-from .pretrained import DISTANCES, Network, embed
 from ..metrics.patches import edge_directions, patch_distance
 
 # %% ../../nbs/evaluation/pictures.ipynb #dc2642cc

@@ -18,6 +18,7 @@ import pandas as pd
 import torch
 from torch.nn.functional import adaptive_avg_pool2d
 
+from ..csdi.gan.latents import Pair
 from ..data.images.folder import ImageFolder, image_folder
 from ..data.images.layout import folder_layout
 from ..data.images.survey import survey
@@ -34,7 +35,6 @@ from ..engine.train.checkpoint import Checkpoint
 from ..engine.train.registry import default_settings
 from ..evaluation.pictures import directions
 from .runs import Plan, Request, Results, fingerprint, held_out_share, targets
-from ..methods.latents import Pair
 from ..model.annotation import code_frame
 from ..model.outputs import batches, check_apart, result_names, translate_files, unfinished
 from ..model.picture_files import FileTranslator

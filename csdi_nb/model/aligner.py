@@ -20,6 +20,7 @@ from scipy import sparse
 from torch import Tensor
 from tqdm import tqdm
 
+from ..csdi.gan.latents import Pair
 from ..engine.core.checks import Seed, conform
 from ..engine.core.host import one_thread
 from ..engine.data.tables.annotated import MOST_DENSE
@@ -31,7 +32,6 @@ from ..engine.model.capabilities import Encodes, Matches, in_any_form
 from ..methods.aligner.adapting import adapted
 from ..methods.aligner.styles import Styles
 from ..methods.aligner.training import NARROW
-from ..methods.latents import Pair
 from ..metrics.support import support_of
 
 # %% ../../nbs/model/aligner.ipynb #b5fa7303

@@ -14,13 +14,13 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from ..csdi.gan.latents import Pair
 from ..engine.core.checks import choose, conform
 from ..engine.data.tables.annotated import as_frame, dense, is_anndata
 from ..engine.data.tables.columns import Columns
 from ..engine.data.tables.layout import annotations_of
 from ..engine.model.base import Model
 from ..engine.model.capabilities import Encodes, Matches, Pools, can, require
-from ..methods.latents import Pair
 from ..metrics.support import LEAST_SUPPORT
 
 # %% ../../nbs/model/annotation.ipynb #9bd777dd

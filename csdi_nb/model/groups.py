@@ -13,11 +13,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ..csdi.gan.latents import Pair
 from ..engine.core.checks import Count, conform
 from ..engine.data.tables.values import listed
 from ..engine.model.base import seeded
 from ..engine.model.capabilities import Encodes, Pools, SamplesCodes, Translates, in_any_form
-from ..methods.latents import Pair
 
 # %% ../../nbs/model/groups.ipynb #5774bb9b
 class _GroupCodes(SamplesCodes, Encodes, Pools):

@@ -14,13 +14,13 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
+from ..csdi.gan.latents import Pair
 from ..engine.core.checks import Count, conform
 from ..engine.data.images.pixels import Pixels, as_float
 from ..engine.model.base import seeded
 from ..engine.model.capabilities import Encodes, Enlarges, Painter, Restyles, Splits, in_any_form
 from ..engine.nets.frames import resized
 from ..engine.train.checkpoint import Checkpoint
-from ..methods.latents import Pair
 from ..methods.translator.colour_statistics import colour_statistics
 from ..methods.translator.translation import Reader, Route, translate, translation
 

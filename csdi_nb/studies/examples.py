@@ -8,7 +8,7 @@ __all__ = ['example_table', 'example_folder']
 # %% ../../nbs/studies/examples.ipynb #1917b6a3
 from pathlib import Path
 
-from ..data.datasets.mnist import colored_mnist
+from ..csdi.datasets.mnist import colored_mnist
 from ..data.tables.files import write_table
 from ..engine.core.folders import folder
 from ..model.picture_files import write_images

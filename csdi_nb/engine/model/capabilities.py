@@ -16,9 +16,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...csdi.gan.latents import Pair
 from ..data.domains import Data
 from .base import Model
-from ...methods.latents import Pair
 from ...methods.translator.translation import Reader
 
 # %% ../../../nbs/engine/model/capabilities.ipynb #66e0a26b

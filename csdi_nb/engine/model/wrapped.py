@@ -21,6 +21,8 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from ...csdi.gan.latents import Pair
+from ...csdi.gan.own_generator import seeded_globally
 from ..core.checks import Count, Seed, conform
 from ..core.devices import working_batch
 from ..data.domains import Data, plain_space
@@ -31,8 +33,6 @@ from ..data.tables.values import listed
 from .base import Model, seeded
 from .capabilities import Encodes, Painter, Restyles, SamplesCodes, Splits, in_any_form
 from ...jacobian.guards import evaluating
-from ...methods.gan.own_generator import seeded_globally
-from ...methods.latents import Pair
 
 # %% ../../../nbs/engine/model/wrapped.ipynb #6cf9fc14
 @contextmanager

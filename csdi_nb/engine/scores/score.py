@@ -15,13 +15,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ...csdi.gan.latents import Pair
 from ..data.domains import Data
 from ..data.spaces import Kind
 from ..data.tables.rows import Table
 from ..data.tables.values import Name
 from ..model.base import Model, seeded
 from ..model.capabilities import Matches, Pools, can
-from ...methods.latents import Pair
 
 # %% ../../../nbs/engine/scores/score.ipynb #145151d9
 Row = tuple[str, str, float, int, str]  # metric, domain, value, n, protocol

@@ -13,21 +13,14 @@ from typing import cast
 
 import pandas as pd
 
-from ..core.checks import Count, choose, conform
-from ..data.domains import ClassTruth, Data
-from ..data.images.pixels import trusted
-from ..data.tables.rows import Table
-from ..model.base import Model
-from ..model.capabilities import Pools, Samples, Translates, can, require
-from .score import FEWEST, Inputs
-from ...evaluation.blocks import FACTORS
-from csdi_nb.evaluation.classes import (
+from csdi_nb.csdi.scores.classes import (
     CLASSES_IN_CODES,
     GENERATED_CLASSES,
     SAMPLED_CLASSES,
     TRANSLATED_CLASSES,
 )
-from csdi_nb.evaluation.generators import (
+from ...csdi.scores.factors import FACTORS
+from csdi_nb.csdi.scores.generators import (
     AMBIGUITY,
     ANGLES,
     BLOCKS,
@@ -36,11 +29,18 @@ from csdi_nb.evaluation.generators import (
     ORTHOGONALITY,
     RECONSTRUCTION,
 )
+from ...csdi.scores.pretrained import PRETRAINED, load_networks
+from ...csdi.scores.redrawn import REDRAWN
+from ...csdi.scores.translations import RESTYLING
+from ..core.checks import Count, choose, conform
+from ..data.domains import ClassTruth, Data
+from ..data.images.pixels import trusted
+from ..data.tables.rows import Table
+from ..model.base import Model
+from ..model.capabilities import Pools, Samples, Translates, can, require
+from .score import FEWEST, Inputs
 from ...evaluation.groups import GROUPS
-from ...evaluation.photos import RESTYLING
 from ...evaluation.pictures import FAITHFULNESS
-from ...evaluation.pretrained import PRETRAINED, load_networks
-from ...evaluation.redrawn import REDRAWN
 from ...evaluation.tables import TRANSLATED_GROUPS, TRANSLATED_ROWS, UNMATCHED
 
 # %% ../../../nbs/engine/scores/scoring.ipynb #a9c6f03c

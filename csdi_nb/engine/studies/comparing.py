@@ -17,6 +17,8 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
+from ...csdi.gan.own_generator import name_of
+from ...csdi.scores.pretrained import load_networks
 from ..core.checks import Count, choose, conform
 from ..core.folders import as_path, folder
 from ..data.domains import Data
@@ -25,9 +27,7 @@ from ..scores.scoring import evaluate
 from .runner import Job, check_shared, taken_by
 from .summaries import Comparison
 from ..train.registry import REGISTRY
-from ...evaluation.pretrained import load_networks
 from ...jobs.runs import checked_seeds
-from ...methods.gan.own_generator import name_of
 
 # %% ../../../nbs/engine/studies/comparing.ipynb #0b78c28a
 Entry = str | Mapping[str, Any] | Model | Callable[[int], Model | Job]

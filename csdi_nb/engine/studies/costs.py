@@ -23,6 +23,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...csdi.baselines.stargan.settings import STARGAN_METHODS
+from ...csdi.gan.backbones.dcgan import DcganGenerator
+from ...csdi.gan.inversion import invert
+from ...csdi.gan.latents import Pair
+from ...csdi.gan.settings import GanSettings
+from ...csdi.gan.stylegan.settings import STYLEGAN_METHODS
 from ...data.tables.table import table
 from ..core.checks import Count, conform
 from csdi_nb.engine.core.devices import (
@@ -41,12 +47,6 @@ from ..train.loop import Run
 from ..train.phases import TrainSettings
 from ..train.registry import build
 from ...jacobian.penalty import Estimator, orthogonality
-from ...methods.gan.settings import GanSettings
-from ...methods.latents import Pair
-from ...methods.stargan.settings import STARGAN_METHODS
-from ...methods.stylegan.settings import STYLEGAN_METHODS
-from ...model.inversion import invert
-from ...nets.dcgan import DcganGenerator
 
 # %% ../../../nbs/engine/studies/costs.ipynb #c6f45479
 def worker() -> ProcessPoolExecutor:

@@ -20,9 +20,9 @@ from .spec import MethodSpec
 
 # %% ../../../nbs/engine/train/registry.ipynb #d36a7f28
 _SOURCES = [
-    "csdi_nb.methods.gan.spec",
-    "csdi_nb.methods.stylegan.spec",
-    "csdi_nb.methods.stargan.training",
+    "csdi_nb.csdi.methods",
+    "csdi_nb.csdi.baselines.methods",
+    "csdi_nb.csdi.baselines.stargan.training",
     "csdi_nb.methods.groups.spec",
     "csdi_nb.methods.translator.training",
     "csdi_nb.methods.aligner.training",

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ...csdi.gan.latents import Pair
 from ...engine.data.groups import Groups
 from ...engine.data.images.pixels import as_float
 from ...engine.data.spaces import kind_of
 from .settings import GroupSettings
-from ..latents import Pair
 from ...nets.conditioned import Networks, StyledDecoder
 
 # %% ../../../nbs/methods/groups/coders.ipynb #44302973

@@ -9,6 +9,7 @@ __all__ = ['survey', 'may_mirror']
 import torch
 from torch import Tensor
 
+from ...csdi.gan.augment import is_one_sided
 from ...engine.data.domains import Data
 from .codec import Codec, is_grey
 from .colour_statistics import colour_statistics
@@ -17,7 +18,6 @@ from .grade_fitting import sample_sites
 from .pooled import sample_levels
 from .settings import TranslatorSettings
 from .tiles import are_tiles, layouts
-from ...nets.augment import is_one_sided
 
 # %% ../../../nbs/methods/translator/survey.ipynb #37f4e730
 def _describe(codec: Codec, data: Data, position: int, rows: Tensor, rng: torch.Generator) -> list[Tensor]:

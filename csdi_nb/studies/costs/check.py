@@ -17,6 +17,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...csdi.gan.resampling import warp
+from ...csdi.gan.stylegan.ada import augment
 from ...data.tables.files import write_table
 from ...engine.core.checks import choose
 from ...engine.core.devices import describe_device, pick_device
@@ -26,8 +28,6 @@ from ...engine.model.capabilities import Samples, can
 from ...engine.nets.frames import resized
 from ...engine.studies.costs import worker
 from ...engine.train.registry import REGISTRY
-from ...nets.ada import augment
-from ...nets.resampling import warp
 from .presets import TASKS, noise_task, preset_cost
 
 # %% ../../../nbs/studies/costs/check.ipynb #a8a341f3

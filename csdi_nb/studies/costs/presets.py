@@ -14,8 +14,10 @@ from typing import Any
 
 import torch
 
+from ...csdi.baselines.stargan.settings import STARGAN_METHODS
+from ...csdi.datasets.synthetic import synthetic
+from ...csdi.gan.stylegan.settings import ROUTED, STYLEGAN_METHODS
 from ...data.datasets.schools import school_scores
-from ...data.datasets.synthetic import synthetic
 from ...engine.core.devices import Stopwatch, peak_memory_gb, reused_memory, tuned_convolutions
 from ...engine.data.domains import Data
 from ...engine.fitting import fit
@@ -23,8 +25,6 @@ from ...engine.train.checkpoint import Checkpoint
 from ...engine.train.loop import Run
 from ...engine.train.registry import build, default_settings
 from ...methods.groups.settings import GROUP_METHODS
-from ...methods.stargan.settings import STARGAN_METHODS
-from ...methods.stylegan.settings import ROUTED, STYLEGAN_METHODS
 
 # %% ../../../nbs/studies/costs/presets.ipynb #da77740e
 @contextmanager

@@ -13,7 +13,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from ...data.datasets.mnist import colored_mnist
+from ...csdi.datasets.mnist import colored_mnist
 from ...engine.data.domains import Data
 from ...engine.model.base import Model
 from ...engine.studies.runner import Job

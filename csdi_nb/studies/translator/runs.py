@@ -18,9 +18,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ...csdi.datasets.mnist import colored_mnist, read_colour
+from ...csdi.datasets.sketches import photos_and_sketches, random_colours, sketch
+from ...csdi.scores.pretrained import embed
 from ...data.datasets.cameras import through_cameras
-from ...data.datasets.mnist import colored_mnist, read_colour
-from ...data.datasets.sketches import photos_and_sketches, random_colours, sketch
 from ...data.images.folder import image_folder
 from ...engine.core.checks import choose
 from ...engine.core.folders import folder
@@ -33,7 +34,6 @@ from ...engine.scores.judge import Judge, agreement
 from ...engine.scores.retrieval import identified, layout
 from ...engine.studies.runner import Job
 from ...evaluation.picture_baselines import pixel_pool, simple_tools
-from ...evaluation.pretrained import embed
 from ...methods.translator.colour_statistics import colour_statistics, neutral, toned
 from ...metrics.patches import edge_directions
 from ...metrics.recolouring import COLOUR_BASELINES

@@ -1,1 +1,0 @@
-"""CSDI, its ablation and B.I. GAN, on the small backbones."""

@@ -1,1 +1,0 @@
-"""CSDI for photographs, on a pretrained trunk."""

@@ -1,1 +1,0 @@
-"""StarGAN v2, with or without I-StyleGAN's pairs."""

@@ -1,1 +1,0 @@
-"""The six methods on StyleGAN2-ADA."""

@@ -1,1 +1,0 @@
-"""The CSDI paper's study of two-domain MNIST."""

@@ -1,1 +1,0 @@
-"""The GANs on photographs."""

@@ -1,1 +1,0 @@
-"""CSDI on faces, animals and toys, judged by DINOv2."""
