@@ -1,9 +1,9 @@
 """Datasets: unpaired observations in named domains."""
 
 from csdi_nb.csdi.datasets.mnist import colored_mnist
-from csdi_nb.data.datasets.schools import school_scores
+from csdi_nb.cxvae.datasets.schools import school_scores
 from csdi_nb.csdi.datasets.synthetic import synthetic
-from csdi_nb.data.datasets.teapots import teapots
+from csdi_nb.cxvae.datasets.teapots import teapots
 from csdi_nb.engine.data.domains import Data
 from csdi_nb.data.images.folder import image_folder
 from csdi_nb.data.tables.files import write_table

@@ -32,6 +32,7 @@ from csdi_nb.csdi.scores.generators import (
 from ...csdi.scores.pretrained import PRETRAINED, load_networks
 from ...csdi.scores.redrawn import REDRAWN
 from ...csdi.scores.translations import RESTYLING
+from ...cxvae.scores.groups import GROUPS
 from ..core.checks import Count, choose, conform
 from ..data.domains import ClassTruth, Data
 from ..data.images.pixels import trusted
@@ -39,7 +40,6 @@ from ..data.tables.rows import Table
 from ..model.base import Model
 from ..model.capabilities import Pools, Samples, Translates, can, require
 from .score import FEWEST, Inputs
-from ...evaluation.groups import GROUPS
 from ...evaluation.pictures import FAITHFULNESS
 from ...evaluation.tables import TRANSLATED_GROUPS, TRANSLATED_ROWS, UNMATCHED
 

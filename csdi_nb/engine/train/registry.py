@@ -23,7 +23,7 @@ _SOURCES = [
     "csdi_nb.csdi.methods",
     "csdi_nb.csdi.baselines.methods",
     "csdi_nb.csdi.baselines.stargan.training",
-    "csdi_nb.methods.groups.spec",
+    "csdi_nb.cxvae.methods",
     "csdi_nb.methods.translator.training",
     "csdi_nb.methods.aligner.training",
 ]

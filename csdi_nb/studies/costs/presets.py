@@ -17,14 +17,14 @@ import torch
 from ...csdi.baselines.stargan.settings import STARGAN_METHODS
 from ...csdi.datasets.synthetic import synthetic
 from ...csdi.gan.stylegan.settings import ROUTED, STYLEGAN_METHODS
-from ...data.datasets.schools import school_scores
+from ...cxvae.datasets.schools import school_scores
+from ...cxvae.settings import GROUP_METHODS
 from ...engine.core.devices import Stopwatch, peak_memory_gb, reused_memory, tuned_convolutions
 from ...engine.data.domains import Data
 from ...engine.fitting import fit
 from ...engine.train.checkpoint import Checkpoint
 from ...engine.train.loop import Run
 from ...engine.train.registry import build, default_settings
-from ...methods.groups.settings import GROUP_METHODS
 
 # %% ../../../nbs/studies/costs/presets.ipynb #da77740e
 @contextmanager

@@ -16,12 +16,12 @@ import torch
 from ...csdi.studies.mnist.cases import METHODS, Case, Study
 from ...csdi.studies.mnist.sweeps import sweep_cases, sweep_share
 from ...csdi.studies.photos.runs import PHOTO_METHODS, PhotoStudy
+from ...cxvae.studies import runs as groups
+from ...cxvae.studies.tuning import TUNING_SEED, candidates
 from ...engine.studies.notebooks import experiments
 from ...engine.studies.parameters import names_in
 from ...engine.studies.runner import Job
 from ..costs.presets import step_seconds
-from ..groups import runs as groups
-from ..groups.tuning import TUNING_SEED, candidates
 
 # %% ../../../nbs/studies/reproduction/plans.ipynb #6a6061a9
 def parameters_of(name: str, given: Mapping[str, Any]) -> SimpleNamespace:

@@ -1,1 +1,0 @@
-"""CxVAE and its baselines: one style for each group."""

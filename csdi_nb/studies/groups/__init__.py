@@ -1,1 +1,0 @@
-"""The CxVAE paper's studies."""
