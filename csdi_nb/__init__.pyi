@@ -2,12 +2,12 @@ from . import data as data
 from . import jobs as jobs
 from . import plots as plots
 from .plots.contact_sheets import contact_sheet as contact_sheet
-from .evaluation.effects import effects as effects
+from .apps.tables.effects import effects as effects
 from .engine.scores.scoring import evaluate as evaluate
 from .engine.fitting import fit as fit
 from .engine.fitting import load as load
 from .engine.model.base import Model as Model
-from .model.annotation import annotate as annotate
+from .apps.tables.annotation import annotate as annotate
 from .model.outputs import translate_folder as translate_folder
 from .engine.scores.reporting import report as report
 from .engine.model.wrapped import wrap as wrap

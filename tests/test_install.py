@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import csdi_nb as cs
-from csdi_nb.studies.tables.cells import simulated_cells
+from csdi_nb.apps.tables.studies.cells import simulated_cells
 
 
 def call(*command, **options):

@@ -7,10 +7,10 @@ import torch
 from test_table_values import batches, fit, genes
 
 import csdi_nb as cs
+from csdi_nb.apps.tables.studies.analyses import simulated_sites, unequal_batches
+from csdi_nb.apps.tables.studies.cells import simulated_cells
+from csdi_nb.apps.tables.studies.populations import populations
 from csdi_nb.cli import main
-from csdi_nb.data.datasets.populations import populations
-from csdi_nb.studies.tables.analyses import simulated_sites, unequal_batches
-from csdi_nb.studies.tables.cells import simulated_cells
 
 
 def test_a_curved_effect_survives_sites_that_differ_in_it_from_the_command_line(tmp_path, monkeypatch):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import csdi_nb as cs
+from csdi_nb.apps.tables.job import write_tables
+from csdi_nb.apps.tables.studies.analyses import simulated_sites
 from csdi_nb.engine.data.tables.annotated import dense
-from csdi_nb.jobs.tables import write_tables
-from csdi_nb.studies.tables.analyses import simulated_sites
 
 
 def batches(**parts):
@@ -194,7 +194,7 @@ def test_a_file_too_large_to_read_gives_what_a_small_one_does(tmp_path, monkeypa
             f"csdi_nb.data.tables.{module}.MOST_DENSE", 17_000 if form != "subset" else 14_000
         )
     monkeypatch.setattr("csdi_nb.engine.data.tables.annotated.MOST_READ", 100)
-    monkeypatch.setattr("csdi_nb.model.aligner.STRETCH", 6000)
+    monkeypatch.setattr("csdi_nb.apps.tables.aligner.model.STRETCH", 6000)
     stored = cs.data.table("cells.h5ad", "batch", **options)
     write_tables(model := cs.load("run/seed0"), stored, {"b": "b"}, Path("large"))
     small, large = (anndata.read_h5ad(f"{name}/codes.h5ad") for name in ("small", "large"))

@@ -18,11 +18,13 @@ import pandas as pd
 import torch
 from torch.nn.functional import adaptive_avg_pool2d
 
+from ..apps.runs import Plan, Request, Results, fingerprint, held_out_share, targets
+from ..apps.tables.annotation import code_frame
+from ..apps.tables.reading.files import write_table
 from ..csdi.gan.latents import Pair
 from ..data.images.folder import ImageFolder, image_folder
 from ..data.images.layout import folder_layout
 from ..data.images.survey import survey
-from ..data.tables.files import write_table
 from ..engine.core.checks import Range, choose, conform
 from ..engine.core.folders import as_path, shown
 from ..engine.data.domains import Data
@@ -34,8 +36,6 @@ from ..engine.plots.models import grid, translations
 from ..engine.train.checkpoint import Checkpoint
 from ..engine.train.registry import default_settings
 from ..evaluation.pictures import directions
-from .runs import Plan, Request, Results, fingerprint, held_out_share, targets
-from ..model.annotation import code_frame
 from ..model.outputs import batches, check_apart, result_names, translate_files, unfinished
 from ..model.picture_files import FileTranslator
 from ..plots.contact_sheets import contact_sheet

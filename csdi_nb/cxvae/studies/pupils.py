@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.tables.files import read_table
-from ...data.tables.table import table
+from ...apps.tables.reading.files import read_table
+from ...apps.tables.reading.table import table
 from ...engine.core.checks import extra
 from ...engine.data.tables.values import check_finite, feature_values
 

@@ -17,6 +17,7 @@ import torch
 from scipy import stats
 from tqdm import tqdm
 
+from ...apps.runs import checked_seeds
 from ..datasets.school_floors import aptitude_estimates
 from ..datasets.schools import school_scores
 from ..datasets.teapots import teapots
@@ -28,7 +29,6 @@ from ...engine.data.domains import Data, GroupTruth
 from ...engine.model.base import Model
 from ...engine.studies.comparing import compare
 from ...engine.studies.runner import Job, kept_table, study_folder
-from ...jobs.runs import checked_seeds
 
 # %% ../../../nbs/cxvae/studies/runs.ipynb #495ce41a
 _SIZES: dict[str, dict[str, dict[str, int]]] = {

@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
+from ...apps.splits import split
 from .cache import decoded
 from .files import Square
 from .layout import folder_layout
-from ..splits import split
 from ...engine.core.checks import Range, Seed, choose, conform
 from ...engine.core.folders import as_path, folder
 from ...engine.data.domains import Data

@@ -14,13 +14,13 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...data.tables.files import write_table
+from ...apps.tables.reading.files import write_table
+from ...apps.tables.scores.baselines import BASELINES
 from ..core.files import replacing, write_figure
 from ..core.folders import as_path
 from ..data.tables.values import listed
 from .score import FEWEST, Limit
 from .scoring import SCORES
-from ...evaluation.table_baselines import BASELINES
 
 # %% ../../../nbs/engine/scores/reporting.ipynb #e4dddb7c
 _LIMITS = {metric: limit for score in SCORES for metric, limit in score.limits.items()}

@@ -17,6 +17,7 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
+from ...apps.runs import checked_seeds
 from ...csdi.gan.own_generator import name_of
 from ...csdi.scores.pretrained import load_networks
 from ..core.checks import Count, choose, conform
@@ -27,7 +28,6 @@ from ..scores.scoring import evaluate
 from .runner import Job, check_shared, taken_by
 from .summaries import Comparison
 from ..train.registry import REGISTRY
-from ...jobs.runs import checked_seeds
 
 # %% ../../../nbs/engine/studies/comparing.ipynb #0b78c28a
 Entry = str | Mapping[str, Any] | Model | Callable[[int], Model | Job]

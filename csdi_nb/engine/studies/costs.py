@@ -23,13 +23,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...apps.tables.reading.table import table
 from ...csdi.baselines.stargan.settings import STARGAN_METHODS
 from ...csdi.gan.backbones.dcgan import DcganGenerator
 from ...csdi.gan.inversion import invert
 from ...csdi.gan.latents import Pair
 from ...csdi.gan.settings import GanSettings
 from ...csdi.gan.stylegan.settings import STYLEGAN_METHODS
-from ...data.tables.table import table
 from ..core.checks import Count, conform
 from csdi_nb.engine.core.devices import (
     Stopwatch,

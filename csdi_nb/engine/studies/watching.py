@@ -15,7 +15,7 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from ...data.tables.files import write_table
+from ...apps.tables.reading.files import write_table
 from ..data.domains import Data
 from ..fitting import load
 from ..model.base import Model

@@ -25,7 +25,7 @@ _SOURCES = [
     "csdi_nb.csdi.baselines.stargan.training",
     "csdi_nb.cxvae.methods",
     "csdi_nb.methods.translator.training",
-    "csdi_nb.methods.aligner.training",
+    "csdi_nb.apps.tables.aligner.training",
 ]
 REGISTRY: dict[str, MethodSpec] = {
     spec.name: spec for source in _SOURCES for spec in import_module(source).SPECS

@@ -17,9 +17,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...apps.tables.reading.files import write_table
 from ...csdi.gan.resampling import warp
 from ...csdi.gan.stylegan.ada import augment
-from ...data.tables.files import write_table
 from ...engine.core.checks import choose
 from ...engine.core.devices import describe_device, pick_device
 from ...engine.core.folders import figure_folder

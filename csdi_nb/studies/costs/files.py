@@ -17,13 +17,13 @@ import torch
 from PIL import Image
 from scipy import sparse
 
+from ...apps.tables.job import write_tables
+from ...apps.tables.reading.table import table
 from ...data.images.folder import image_folder
-from ...data.tables.table import table
 from ...engine.core.devices import Stopwatch, describe_device, peak_memory_gb
 from ...engine.fitting import fit
 from ...engine.studies.costs import worker
 from ...engine.studies.runner import check_shared, taken_by
-from ...jobs.tables import write_tables
 
 # %% ../../../nbs/studies/costs/files.ipynb #7b8780b7
 def _write_cells(n: int, path: Path, rng: np.random.Generator) -> None:

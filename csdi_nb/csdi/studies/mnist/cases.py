@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 import torch
 
+from ....apps.runs import checked_seeds
 from ...gan.settings import GanSettings, with_changes
 from ...scores.pretrained import load_networks
 from .runs import fetch_weights, study_data
@@ -24,7 +25,6 @@ from ....engine.model.base import Model
 from ....engine.studies.comparing import compare_cases
 from ....engine.studies.runner import Job
 from ....engine.train.registry import default_settings
-from ....jobs.runs import checked_seeds
 
 # %% ../../../../nbs/csdi/studies/mnist/cases.ipynb #a9e5cd5b
 METHODS = ("csdi_no_orth", "bi_gan", "csdi")  # in the order of the paper's figures

@@ -17,8 +17,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ....apps.tables.reading.files import write_table
 from ....data.images.folder import ImageFolder, image_folder
-from ....data.tables.files import write_table
 from ....engine.core.checks import choose
 from ....engine.core.folders import as_path, folder
 from ....model.picture_files import write_images

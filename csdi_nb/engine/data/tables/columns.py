@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ....data.tables.covariates import covariate_effect
+from ....apps.tables.reading.covariates import covariate_effect
 from .annotated import dense
 from .counts import check_counts, log_normalised
 from .layout import Layout, annotations_of

@@ -1,1 +1,0 @@
-"""Tables: their space, their files, and AnnData."""

@@ -1,1 +1,0 @@
-"""The aligner: tables whose domains hold their populations in unequal shares."""
