@@ -68,9 +68,9 @@ def _job(name: str, given: dict[str, Any]) -> None:
 
 # %% ../nbs/cli.ipynb #d7efda0f
 def _translate(given: argparse.Namespace) -> None:
+    from csdi_nb.apps.pictures.outputs import translate_folder
     from csdi_nb.engine.fitting import load
     from csdi_nb.engine.train.processes import ProcessGroup
-    from csdi_nb.model.outputs import translate_folder
 
     run = as_path("run", given.run)
     seeds = sorted(run.glob("seed*/checkpoint.pt"))  # as `csdi images` lays out its runs

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .data.images.folder import image_folder
+from .apps.pictures.reading.folder import image_folder
 from .engine.core.checks import choose, conform, extra
 from .engine.fitting import fit
 

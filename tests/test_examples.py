@@ -13,12 +13,12 @@ import pytest
 import torch
 
 import csdi_nb as cs
+from csdi_nb.apps.pictures.file_translation import write_images
 from csdi_nb.apps.tables.studies.analyses import simulated_sites
 from csdi_nb.apps.tables.studies.cells import simulated_cells
 from csdi_nb.cli import _parsed
 from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.studies.parameters import parse
-from csdi_nb.model.picture_files import write_images
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

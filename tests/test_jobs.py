@@ -31,7 +31,7 @@ def unscored(monkeypatch):
     for name in ("runs.Results.judge", "runs.Results.keep", "tables.alignment", "tables.code_pairs"):
         monkeypatch.setattr(f"csdi_nb.jobs.{name}", Mock())
     for name in ("contact_sheet", "translations"):
-        monkeypatch.setattr(f"csdi_nb.jobs.pictures.{name}", Mock())
+        monkeypatch.setattr(f"csdi_nb.apps.pictures.job.{name}", Mock())
 
 
 def csdi(line):

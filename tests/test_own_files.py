@@ -11,8 +11,8 @@ from PIL import Image
 from scipy.sparse import csr_matrix
 
 import csdi_nb as cs
+from csdi_nb.apps.pictures.reading.files import read_picture
 from csdi_nb.apps.tables.studies.cells import simulated_cells
-from csdi_nb.data.images.files import read_picture
 from csdi_nb.engine.data.images.depth import Reading
 from csdi_nb.engine.data.images.pixels import as_float
 

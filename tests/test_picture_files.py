@@ -12,8 +12,8 @@ import torch
 from PIL import Image
 
 import csdi_nb as cs
-from csdi_nb.data.images import slides
-from csdi_nb.data.images.files import open_picture
+from csdi_nb.apps.pictures.reading import slides
+from csdi_nb.apps.pictures.reading.files import open_picture
 from csdi_nb.engine.data.images import picture
 from csdi_nb.engine.nets.frames import resized
 
@@ -226,7 +226,7 @@ def contents(folder):
 
 
 def test_an_interrupted_folder_is_finished_as_if_it_had_not_been(model, monkeypatch):
-    from csdi_nb.model import outputs
+    from csdi_nb.apps.pictures import outputs
 
     def dying(made, path, mark, save=outputs.save_picture):
         if path.name == "2.png":
@@ -250,7 +250,7 @@ def test_an_interrupted_folder_is_finished_as_if_it_had_not_been(model, monkeypa
 def test_processes_share_the_files_and_the_first_does_what_is_left(model, monkeypatch):
     from types import SimpleNamespace
 
-    from csdi_nb.model import outputs
+    from csdi_nb.apps.pictures import outputs
 
     cs.translate_folder(model, "in/a", "a", "b", "whole")
     monkeypatch.setattr(outputs, "PATIENCE", 0)

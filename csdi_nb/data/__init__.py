@@ -5,7 +5,7 @@ from csdi_nb.cxvae.datasets.schools import school_scores
 from csdi_nb.csdi.datasets.synthetic import synthetic
 from csdi_nb.cxvae.datasets.teapots import teapots
 from csdi_nb.engine.data.domains import Data
-from csdi_nb.data.images.folder import image_folder
+from csdi_nb.apps.pictures.reading.folder import image_folder
 from csdi_nb.apps.tables.reading.files import write_table
 from csdi_nb.apps.tables.reading.table import table
 

@@ -8,11 +8,11 @@ __all__ = ['example_table', 'example_folder']
 # %% ../../nbs/studies/examples.ipynb #1917b6a3
 from pathlib import Path
 
+from ..apps.pictures.file_translation import write_images
 from ..apps.tables.reading.files import write_table
 from ..apps.tables.studies.cells import simulated_cells
 from ..csdi.datasets.mnist import colored_mnist
 from ..engine.core.folders import folder
-from ..model.picture_files import write_images
 
 # %% ../../nbs/studies/examples.ipynb #6d3d9b3a
 def example_table() -> Path:

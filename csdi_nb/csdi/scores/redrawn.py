@@ -11,13 +11,13 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
+from ...apps.pictures.scores.translations import directions
 from .health import block_health
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Encodes, Samples, Splits
 from ...engine.scores.distance import energy_distance
 from ...engine.scores.retrieval import identified
 from ...engine.scores.score import FEWEST, Inputs, Limit, Row, Score
-from ...evaluation.pictures import directions
 
 # %% ../../../nbs/csdi/scores/redrawn.ipynb #8884d298
 def _pooled(model: Model, x: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from typing import cast
 
 import torch
 
+from ...apps.pictures.scores.translations import directions
 from csdi_nb.csdi.scores.pretrained import (
     DISTANCES,
     Network,
@@ -24,7 +25,6 @@ from ...engine.model.capabilities import Restyles, Samples, Splits, can, read_bo
 from ...engine.scores.distance import frechet_distance
 from ...engine.scores.retrieval import LINE_UP, colours, identified, layout
 from ...engine.scores.score import Inputs, Row, Score
-from ...evaluation.pictures import directions
 
 # %% ../../../nbs/csdi/scores/translations.ipynb #dbd05551
 def generation_scores(

@@ -16,10 +16,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...apps.pictures.translator.translation import Reader
 from ...csdi.gan.latents import Pair
 from ..data.domains import Data
 from .base import Model
-from ...methods.translator.translation import Reader
 
 # %% ../../../nbs/engine/model/capabilities.ipynb #66e0a26b
 class Capability(Model, ABC):

@@ -13,6 +13,7 @@ from typing import cast
 
 import pandas as pd
 
+from ...apps.pictures.scores.translations import FAITHFULNESS
 from ...apps.tables.scores.translations import TRANSLATED_GROUPS, TRANSLATED_ROWS, UNMATCHED
 from csdi_nb.csdi.scores.classes import (
     CLASSES_IN_CODES,
@@ -41,7 +42,6 @@ from ..data.tables.rows import Table
 from ..model.base import Model
 from ..model.capabilities import Pools, Samples, Translates, can, require
 from .score import FEWEST, Inputs
-from ...evaluation.pictures import FAITHFULNESS
 
 # %% ../../../nbs/engine/scores/scoring.ipynb #a9c6f03c
 SCORES = (  # in the order in which they draw from one random generator

@@ -24,7 +24,7 @@ _SOURCES = [
     "csdi_nb.csdi.baselines.methods",
     "csdi_nb.csdi.baselines.stargan.training",
     "csdi_nb.cxvae.methods",
-    "csdi_nb.methods.translator.training",
+    "csdi_nb.apps.pictures.translator.training",
     "csdi_nb.apps.tables.aligner.training",
 ]
 REGISTRY: dict[str, MethodSpec] = {

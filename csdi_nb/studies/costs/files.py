@@ -17,9 +17,9 @@ import torch
 from PIL import Image
 from scipy import sparse
 
+from ...apps.pictures.reading.folder import image_folder
 from ...apps.tables.job import write_tables
 from ...apps.tables.reading.table import table
-from ...data.images.folder import image_folder
 from ...engine.core.devices import Stopwatch, describe_device, peak_memory_gb
 from ...engine.fitting import fit
 from ...engine.studies.costs import worker

@@ -19,6 +19,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ...pictures.scores.translations import directions
 from ..aligner.support import LEAST_SUPPORT
 from .baselines import BASELINES, leading, shift_and_gain
 from csdi_nb.apps.tables.scores.faults import (
@@ -35,7 +36,6 @@ from ....engine.model.base import Model
 from ....engine.model.capabilities import Encodes, Matches, Pools, Restyles, SamplesCodes, Translates, can
 from ....engine.scores.distance import energy_distance
 from ....engine.scores.score import FEWEST, Inputs, Limit, Row, Score
-from ....evaluation.pictures import directions
 
 # %% ../../../../nbs/apps/tables/scores/translations.ipynb #6153c5b5
 @dataclass(eq=False)

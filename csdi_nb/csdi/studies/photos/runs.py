@@ -18,13 +18,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ....apps.pictures.reading.folder import image_folder
 from ...baselines.stargan.settings import STARGAN_METHODS
 from ...datasets.mnist import colored_mnist
 from ...datasets.sketches import photos_and_sketches, random_colours, recoloured, sketch
 from ...gan.stylegan.settings import STYLEGAN_METHODS
 from ...scores.pretrained import Network, load_networks
 from ...scores.translations import generation_scores, translation_scores
-from ....data.images.folder import image_folder
 from ....engine.core.checks import Range, choose, conform
 from ....engine.core.folders import as_path, folder
 from ....engine.data.domains import Data

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from ....data.images.files import Square, open_picture, pixels_of
-from ....data.images.survey import check_light, look_at
+from ....apps.pictures.reading.files import Square, open_picture, pixels_of
+from ....apps.pictures.reading.survey import check_light, look_at
 from .depth import Reading
 from .picture import Picture, as_pillow, from_pillow
 from ..spaces import Space

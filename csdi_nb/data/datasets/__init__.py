@@ -1,1 +1,0 @@
-"""Datasets whose true factors are known."""

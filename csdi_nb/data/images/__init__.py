@@ -1,1 +1,0 @@
-"""Images: their space, their files, and folders of them."""

@@ -1,1 +1,0 @@
-"""What `fit` and `load` return, and what each kind of model can do."""
