@@ -159,7 +159,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             elif given.command == "translate":
                 _translate(given)
             elif given.command == "reproduce":
-                from csdi_nb.studies.reproduction.command import reproduce
+                from csdi_nb.reproduction.command import reproduce
 
                 only = [part for words in given.only for part in words.split(",")]
                 reproduce(given.preset, only, given.plan, given.device)

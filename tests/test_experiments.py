@@ -13,7 +13,7 @@ from kernel import execute
 import csdi_nb as cs
 from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.studies.parameters import parse
-from csdi_nb.studies.reproduction.plans import PLANS, parameters_of
+from csdi_nb.reproduction.plans import PLANS, parameters_of
 
 pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent

@@ -23,7 +23,7 @@ from ...engine.core.checks import choose
 from ...engine.core.host import one_thread
 from ...engine.data.domains import Data
 from ...engine.train.registry import default_settings
-from ...studies.costs.presets import trial_run
+from ...reproduction.presets import trial_run
 
 # %% ../../../nbs/csdi/studies/efficiency.ipynb #998a1dbb
 class _Counter(TorchDispatchMode):
