@@ -12,5 +12,7 @@ from .apps.pictures.outputs import translate_folder as translate_folder
 from .engine.scores.reporting import report as report
 from .engine.model.wrapped import wrap as wrap
 from .engine.studies.comparing import compare as compare
+from .engine.train.registry import register as register
 
 __version__: str
+SUBJECTS: tuple[str, ...]

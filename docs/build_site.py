@@ -19,7 +19,7 @@ from nbconvert import MarkdownExporter
 
 import csdi_nb as cs
 from csdi_nb import jacobian
-from csdi_nb.engine.model import capabilities
+from csdi_nb.engine.train.registry import registry
 
 ROOT = Path(__file__).parents[1]
 LINK = re.compile(r"\]\((?!http)([\w./-]+\.\w+)(#[\w-]+)?\)")
@@ -67,7 +67,8 @@ def api() -> Iterator[str]:
         yield f"## {prefix}"
         members = {name: getattr(owner, name) for name in getattr(owner, "__all__", dir(owner))}
         if owner is cs.Model:
-            members |= {name: vars(vars(capabilities)[kind])[name] for name, kind in owner.providers.items()}
+            registry()  # which loads every subject's capabilities
+            members |= {name: vars(kind)[name] for name, kind in owner.providers.items()}
         for name, member in members.items():
             if name[0] != "_" and callable(member) and member.__doc__:
                 arguments = inspect.signature(member).parameters.values()

@@ -18,10 +18,10 @@ from torch.utils._pytree import tree_leaves
 # isort: split
 import csdi_nb as cs
 from csdi_nb.engine.train.loop import Run
-from csdi_nb.engine.train.registry import REGISTRY, runs_on_mps
+from csdi_nb.engine.train.registry import registry, runs_on_mps
 from csdi_nb.jacobian import diagnose
 
-CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds}
+CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in registry().items() for kind in spec.kinds}
 CASES |= {f"csdi with {b}": ("csdi", "images", {"backbone": b}) for b in ("generic", "dcgan", "stylegan2")}
 CASES["csdi with Eq. 15"] = "csdi", "images", {"backbone": "dcgan", "estimator": "paper", "probes": 2}
 CASES["csdi with an encoder"] = "csdi", "images", {"backbone": "palette", "encoder_steps": 2}
@@ -47,7 +47,7 @@ def trained(data, method, settings, folder):
         steps.append([*second_device.waits])
         return values
 
-    known = REGISTRY[method].preset("smoke", data, settings.get("backbone"))
+    known = registry()[method].preset("smoke", data, settings.get("backbone"))
     often = {name: 1 for name in ("r1_every", "orth_every", "path_every") if hasattr(known, name)}
     if method == "i_stylegan_tr":
         fit(data, "i_stylegan", run=f"{folder}/teacher", steps=1, device="cpu")

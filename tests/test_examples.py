@@ -13,10 +13,10 @@ import pytest
 import torch
 
 import csdi_nb as cs
-from csdi_nb.apps.pictures.file_translation import write_images
 from csdi_nb.apps.tables.studies.analyses import simulated_sites
 from csdi_nb.apps.tables.studies.cells import simulated_cells
 from csdi_nb.cli import _parsed
+from csdi_nb.engine.data.images.pixels import write_images
 from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.studies.parameters import parse
 

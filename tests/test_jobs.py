@@ -14,7 +14,7 @@ from PIL import Image
 import csdi_nb as cs
 from csdi_nb.cli import main
 from csdi_nb.engine.studies.notebooks import experiments
-from csdi_nb.engine.train.registry import REGISTRY, default_settings
+from csdi_nb.engine.train.registry import default_settings, registry
 
 TABLE = "table t.csv --domain condition --preset smoke --seeds 0"
 IMAGES = "--preset smoke --settings {grade_steps:0}"
@@ -79,7 +79,7 @@ def test_a_folder_and_its_tensors_get_the_same_method_and_settings():
     folder = cs.data.image_folder("in", 32)
     tensors = cs.data.Data({domain: folder.observations(domain).numpy() for domain in "ab"})
     assert folder.method == tensors.method == "translator"
-    for name in (name for name, spec in REGISTRY.items() if "images" in spec.kinds):
+    for name in (name for name, spec in registry().items() if "images" in spec.kinds):
         for preset in ("smoke", "quick", "paper"):
             assert (found := default_settings(name, preset, folder)) == default_settings(
                 name, preset, tensors

@@ -6,9 +6,9 @@ import pytest
 from test_training import assert_same_run, fit
 
 import csdi_nb as cs
-from csdi_nb.engine.train.registry import REGISTRY
+from csdi_nb.engine.train.registry import registry
 
-CASES = [(name, kind, {}) for name, spec in REGISTRY.items() for kind in spec.kinds]
+CASES = [(name, kind, {}) for name, spec in registry().items() for kind in spec.kinds]
 CASES += [(name, "images", {"backbone": "stylegan2"}) for name in ("csdi", "bi_gan")]
 CASES += [("csdi", "images", {"backbone": name}) for name in ("generic", "palette")]
 

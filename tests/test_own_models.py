@@ -17,7 +17,7 @@ import csdi_nb as cs
 from csdi_nb.csdi.gan.model import ContentStyleModel
 from csdi_nb.csdi.gan.training import ContentStyleGan
 from csdi_nb.engine.train.phases import TrainSettings
-from csdi_nb.engine.train.registry import REGISTRY, default_settings
+from csdi_nb.engine.train.registry import default_settings, registry
 from csdi_nb.engine.train.spec import MethodSpec, fixed_presets
 
 
@@ -141,7 +141,7 @@ def test_an_added_method_with_codes_needs_none_of_the_gans_settings(table, monke
         build=lambda _, shape, domains: ContentStyleGan(inner, shape, domains),
         model=ContentStyleModel,
     )
-    monkeypatch.setitem(REGISTRY, "added", spec)
+    monkeypatch.setitem(registry(), "added", spec)
     assert {"orthogonality", "reconstruction_mse"} <= set(
         served(fit(table, method="added", preset="quick"), table).metric
     )

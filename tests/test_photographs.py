@@ -12,9 +12,9 @@ from test_training import fit
 from torchvision.models import resnet18
 
 import csdi_nb as cs
-from csdi_nb.apps.pictures.file_translation import write_images
 from csdi_nb.csdi.photo.dino import Dino
 from csdi_nb.csdi.photo.networks import Album
+from csdi_nb.engine.data.images.pixels import write_images
 
 BRIEF = {"steps": 2, "warmup_steps": 1, "batch_size": 2, "width": 2, "cells": 4}
 

@@ -11,8 +11,8 @@ import torch
 from two_processes import CASES, photos
 
 import csdi_nb as cs
-from csdi_nb.apps.pictures.file_translation import write_images
 from csdi_nb.csdi.studies.photos.runs import launch
+from csdi_nb.engine.data.images.pixels import write_images
 
 pytestmark = pytest.mark.slow
 

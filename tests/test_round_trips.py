@@ -11,11 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import csdi_nb as cs
-from csdi_nb.apps.pictures.file_translation import write_images
 from csdi_nb.apps.pictures.reading.files import read_picture
 from csdi_nb.apps.tables.studies.cells import simulated_cells
 from csdi_nb.apps.tables.studies.populations import populations
-from csdi_nb.engine.data.images.pixels import as_float
+from csdi_nb.engine.data.images.pixels import as_float, write_images
 
 SEEDS = st.integers(0, 2**31)
 NAMES = st.from_regex(r'[a-zé猫0-9][a-zé猫0-9,;"\' .|-]{0,6}[a-z0-9]', fullmatch=True)

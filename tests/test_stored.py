@@ -14,7 +14,7 @@ from zoo import Plain
 import csdi_nb as cs
 from csdi_nb.csdi.gan.settings import GanSettings
 from csdi_nb.engine.train.checkpoint import read_checkpoint
-from csdi_nb.engine.train.registry import REGISTRY
+from csdi_nb.engine.train.registry import registry
 
 STORED = Path(__file__).parent / "stored"
 
@@ -65,7 +65,7 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch
 
 def test_every_method_and_backbone_has_a_stored_run():
     runs = [read_checkpoint(run) for run in STORED.iterdir()]
-    assert {run.method for run in runs} == set(REGISTRY)
+    assert {run.method for run in runs} == set(registry())
     backbones = get_args(get_type_hints(GanSettings)["backbone"])
     assert {run.settings.get("backbone") for run in runs} == {None, *backbones}
 

@@ -7,10 +7,10 @@ import torch
 from torchvision.models import alexnet, resnet18
 
 import csdi_nb as cs
-from csdi_nb.csdi.scores.pretrained import embed
 from csdi_nb.csdi.studies.mnist.cases import Case, Study
 from csdi_nb.csdi.studies.mnist.runs import preset_run
 from csdi_nb.engine.nets.embeddings import ResnetFeatures
+from csdi_nb.engine.scores.networks import embed
 
 
 def fit(data, **options):

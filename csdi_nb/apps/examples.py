@@ -8,11 +8,11 @@ __all__ = ['example_table', 'example_folder']
 # %% ../../nbs/apps/examples.ipynb #1917b6a3
 from pathlib import Path
 
-from .pictures.file_translation import write_images
-from .tables.reading.files import write_table
 from .tables.studies.cells import simulated_cells
 from ..csdi.datasets.mnist import colored_mnist
 from ..engine.core.folders import folder
+from ..engine.data.images.pixels import write_images
+from ..engine.data.tables.writing import write_table
 
 # %% ../../nbs/apps/examples.ipynb #6d3d9b3a
 def example_table() -> Path:

@@ -6,12 +6,14 @@
 __all__ = ['SPECS', 'preset_settings']
 
 # %% ../../nbs/csdi/methods.ipynb #9b30bc8d
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
-from .gan.own_generator import Maker
+from .baselines.methods import BASELINE_SPECS
+from .gan.encoding import with_encoder
+from .gan.model import ContentStyleModel
 from csdi_nb.csdi.gan.settings import (
     GENERIC_QUICK,
     IMAGE_PRESETS,
@@ -26,13 +28,14 @@ from csdi_nb.csdi.gan.stylegan.settings import (
 )
 from .gan.stylegan.training import ContentStyleStyleGan
 from .gan.training import ContentStyleGan
+from .photo.model import PhotoModel
 from .photo.retired import VectorRun, VectorSettings
 from .photo.settings import PHOTO_PRESETS, PhotoSettings
 from .photo.training import PhotoTraining
 from ..engine.core.checks import choose
 from ..engine.data.domains import Data
-from ..engine.data.spaces import kind_of
-from ..engine.train.phases import Method, TrainSettings
+from ..engine.model.base import Model
+from ..engine.train.phases import TrainSettings
 from ..engine.train.spec import MethodSpec
 
 # %% ../../nbs/csdi/methods.ipynb #3e30534d
@@ -41,52 +44,64 @@ _METHODS: dict[str, dict[str, Any]] = {
     "csdi_no_orth": {"orth_weight": 0},
     "bi_gan": {"orth_weight": 0, "inv_weight": 0, "coupling": "independent", "sparsity_weight": 0.3},
 }
+_TUNED: dict[tuple[str, str], dict[str, Any]] = {  # for a method on a backbone, in all presets but `paper`
+    ("bi_gan", "generic"): {"sparsity_weight": 0.003},
+    ("bi_gan", "mlp"): {"learning_rate": 1e-3},
+    ("csdi_no_orth", "mlp"): {"learning_rate": 1e-3},
+}
+
+# %% ../../nbs/csdi/methods.ipynb #e587283e
+_PRESETS: dict[str, Mapping[str, TrainSettings]] = {
+    "generic": IMAGE_PRESETS | {"quick": GENERIC_QUICK},
+    "palette": IMAGE_PRESETS,
+    "dcgan": IMAGE_PRESETS,
+    "mlp": TABLE_PRESETS,
+    "photo": PHOTO_PRESETS,
+}
 
 
-def preset_settings(method: str, preset: str, shape: Sequence[int]) -> GanSettings:
-    "The settings that a preset gives a setting of the GAN, for observations of `shape`."
-    changes = _METHODS[choose("method", method, _METHODS)]
-    presets = TABLE_PRESETS if kind_of(shape) == "table" else IMAGE_PRESETS
-    settings = replace(presets[choose("preset", preset, presets)], **changes)
-    if settings.backbone == "mlp" and preset != "paper" and not settings.orth_weight:
-        return replace(settings, learning_rate=settings.learning_rate / 4)
-    return settings
+def preset_settings(method: str, preset: str, backbone: object) -> Any:
+    "The settings that a `preset` gives one of the three methods on a `backbone`."
+    name = choose("backbone", backbone, [*_PRESETS, "stylegan2"])
+    if name == "stylegan2":
+        return stylegan_settings(method, preset)
+    if (method, name) == ("bi_gan", "photo"):
+        raise ValueError("The backbone 'photo' is for csdi and csdi_no_orth, and not for bi_gan.")
+    usual = _PRESETS[name][choose("preset", preset, _PRESETS[name])]
+    tuned = {} if preset == "paper" else _TUNED.get((method, name), {})
+    return replace(usual, **_METHODS[method] | tuned | {"backbone": name})
 
 # %% ../../nbs/csdi/methods.ipynb #23171ced
 def _usual_backbone(method: str, preset: str, data: Data) -> str:
     if data.space.kind == "table":
         return "mlp"
-    channels, side = data.shape[0], min(data.shape[1:])
-    if data.presets == "digits" or (preset == "paper" and side < 32):
-        return "dcgan" if preset == "paper" else "palette"
-    if side >= 32 and (preset == "paper" or method == "bi_gan"):
+    if data.presets == "digits" or min(data.shape[1:]) < 32:
+        return "dcgan" if preset == "paper" else "generic"
+    if preset == "paper" or method == "bi_gan":
         return "stylegan2"
-    return "photo" if side >= 32 and channels in (1, 3) else "generic"
+    return "photo" if data.shape[0] in (1, 3) else "generic"
 
 
-def _preset(method: str, preset: str, data: Data, backbone: object) -> TrainSettings:
-    if backbone is None:
-        backbone = _usual_backbone(method, choose("preset", preset, [*PHOTO_PRESETS, "paper"]), data)
-    if backbone == "photo":
-        if method == "bi_gan":
-            raise ValueError("The backbone 'photo' is for csdi and csdi_no_orth, and not for bi_gan.")
-        return replace(PHOTO_PRESETS[choose("preset", preset, PHOTO_PRESETS)], **_METHODS[method])
-    if backbone == "stylegan2":
-        return stylegan_settings(method, preset)
-    settings = preset_settings(method, preset, data.shape)
-    if backbone == "generic" and settings.backbone == "palette":
-        smoke = replace(settings, backbone="generic")
-        tuned: dict[str, Any] = {"sparsity_weight": 0.003} if method == "bi_gan" else {}
-        return replace(GENERIC_QUICK, **_METHODS[method] | tuned) if preset == "quick" else smoke
-    return settings
+def _preset(method: str, preset: str, data: Data, backbone: object) -> Any:
+    choose("preset", preset, [*PHOTO_PRESETS, "paper"])
+    return preset_settings(method, preset, backbone or _usual_backbone(method, preset, data))
 
 
 def _own_preset(method: str, preset: str, data: Data, backbone: object) -> TrainSettings:
+    "A user's generator meets the critic that the paper's digits would."
     if backbone in ("photo", "stylegan2"):
         raise ValueError(f"The backbone {backbone!r} cannot train another generator. Leave backbone out.")
-    for_images = "dcgan" if preset == "paper" else "generic"
-    backbone = backbone or ("mlp" if data.space.kind == "table" else for_images)
-    return OwnGanSettings(**vars(_preset(method, preset, data, backbone)), generator="")
+    usual = "mlp" if data.space.kind == "table" else "dcgan" if preset == "paper" else "generic"
+    return OwnGanSettings(**vars(preset_settings(method, preset, backbone or usual)), generator="")
+
+# %% ../../nbs/csdi/methods.ipynb #d8106de8
+_FAMILIES: dict[type[TrainSettings], tuple[Callable[..., Any], type[Model]]] = {
+    GanSettings: (ContentStyleGan, ContentStyleModel),
+    OwnGanSettings: (ContentStyleGan, ContentStyleModel),
+    StyleGanSettings: (ContentStyleStyleGan, ContentStyleModel),
+    PhotoSettings: (PhotoTraining, PhotoModel),
+    VectorSettings: (VectorRun, ContentStyleModel),
+}
 
 
 def _settings(**stored: Any) -> TrainSettings:
@@ -98,32 +113,19 @@ def _settings(**stored: Any) -> TrainSettings:
     return classes.get(stored["backbone"], GanSettings)(**stored)
 
 
-def _build(
-    settings: GanSettings | PhotoSettings | VectorSettings,
-    shape: Sequence[int],
-    domains: int,
-    own: Maker | None = None,
-) -> Method:
-    if isinstance(settings, VectorSettings):
-        return cast(Method, VectorRun(settings, shape, domains))
-    if isinstance(settings, PhotoSettings):
-        return PhotoTraining(settings, shape, domains)
-    if isinstance(settings, StyleGanSettings):
-        return ContentStyleStyleGan(settings, shape, domains)
-    return ContentStyleGan(settings, shape, domains, own)
-
-
-SPECS = [
-    MethodSpec(
+def _spec(name: str) -> MethodSpec:
+    return MethodSpec(
         name=name,
         kinds=("images", "table"),
         settings=_settings,
         preset=partial(_preset, name),
-        build=_build,
-        model="csdi_nb.csdi.gan.model:ContentStyleModel",
+        build=lambda settings, *sizes: _FAMILIES[type(settings)][0](settings, *sizes),
+        model=lambda run, *parts: _FAMILIES[type(_settings(**run.settings))][1](run, *parts),
         check=partial(check_applicable, name),
         defining=tuple(_METHODS[name]),
         own_preset=partial(_own_preset, name),
+        fit_encoder=with_encoder,
     )
-    for name in _METHODS
-]
+
+
+SPECS = [*map(_spec, _METHODS), *BASELINE_SPECS]

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..csdi.gan.latents import Pair
 from .networks import Networks, StyledDecoder
 from .settings import GroupSettings
+from ..engine.data.domains import Pair
 from ..engine.data.groups import Groups
 from ..engine.data.images.pixels import as_float
 from ..engine.data.spaces import kind_of

@@ -9,6 +9,7 @@ __all__ = ['SPECS']
 from functools import partial
 
 from .baselines.coco_funit import CocoFunit
+from .model import GroupModel
 from .settings import GROUP_METHODS, GroupSettings, group_settings
 from .vae import GroupVae
 from ..engine.train.spec import MethodSpec
@@ -21,7 +22,8 @@ def _spec(name: str) -> MethodSpec:
         settings=GroupSettings,
         preset=lambda preset, data, backbone: group_settings(name, preset, data.shape),
         build=partial(CocoFunit if name == "coco_funit" else GroupVae, name),
-        model="csdi_nb.cxvae.model:GroupModel",
+        model=GroupModel,
+        needs_float64=True,
         defining=() if name == "cxvae" else tuple(GROUP_METHODS[name]),
     )
 

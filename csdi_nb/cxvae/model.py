@@ -13,14 +13,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..csdi.gan.latents import Pair
 from ..engine.core.checks import Count, conform
+from ..engine.data.domains import Pair
 from ..engine.data.tables.values import listed
 from ..engine.model.base import seeded
 from ..engine.model.capabilities import Encodes, Pools, SamplesCodes, Translates, in_any_form
 
 # %% ../../nbs/cxvae/model.ipynb #5774bb9b
 class _GroupCodes(SamplesCodes, Encodes, Pools):
+    fewest_scored = 0  # a held-out group may be of any size
+
     @property
     def _code_shapes(self) -> Sequence[tuple[int, ...]]:
         return [(size,) for size in self._generator.sizes]

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
-from ..csdi.gan.encoding import with_encoder
-from ..csdi.gan.own_generator import Maker, name_of
 from .core.checks import Seed, conform, conform_all
 from .core.devices import pick_device
 from .core.folders import as_path
@@ -31,6 +30,7 @@ from .train.phases import TrainSettings
 from .train.processes import ProcessGroup
 from .train.registry import build, default_settings, methods_with, runs_on_mps, spec_of
 from .train.resume import resume
+from .train.spec import Maker, name_of
 
 # %% ../../nbs/engine/fitting.ipynb #e15ca77b
 def _settings(run: Checkpoint) -> TrainSettings:
@@ -76,6 +76,11 @@ def starting_point(
     return start if same else replace(start, encoder={})
 
 # %% ../../nbs/engine/fitting.ipynb #b2873d74
+def _model(run: Checkpoint, device: torch.device, product: nn.Module) -> Model:
+    model: Model = spec_of(run.method).model(run, device, product)
+    return model
+
+
 def _lacks_encoder(run: Checkpoint) -> bool:
     return bool(run.settings.get("encoder_steps")) and not run.encoder
 
@@ -151,7 +156,7 @@ def fit(
     device = processes.device or pick_device(device, runs_on_mps(start.method, start.settings))
     trainee, chosen = build(start, generator), _settings(start)
     if stored and chosen == _settings(stored) and start.step >= chosen.steps and not _lacks_encoder(start):
-        return Model(start, device, trainee.product)
+        return _model(start, device, trainee.product)
     _check_batch(chosen, processes)
     with locked(folder) if folder and processes.leads else nullcontext():
         planned, start = start, starting_point(data, _stored(folder, processes), named, settings)
@@ -161,14 +166,13 @@ def fit(
         if start.step < chosen.steps:
             start = written = train(trainee, data, chosen, start, folder, device, progress, watch)
         product: Any = deepcopy(trainee.product)  # the checkpoint's live weights are the trainee's own
-        if _lacks_encoder(start):
+        if _lacks_encoder(start) and (fit_encoder := spec_of(start.method).fit_encoder):
             product.load_state_dict(start.averaged)
-            start = with_encoder(
-                start, product.to(device).eval().requires_grad_(False), data, device, progress
-            )
+            product.to(device).eval().requires_grad_(False)
+            start = fit_encoder(start, product, data, device, progress)
         if folder and processes.leads and start is not written:
             write_checkpoint(start, folder)
-    return Model(start, device, product)
+    return _model(start, device, product)
 
 # %% ../../nbs/engine/fitting.ipynb #626f54e5
 def load(run: str | Path, *, generator: Maker | None = None, device: str | torch.device = "auto") -> Model:
@@ -188,4 +192,4 @@ def load(run: str | Path, *, generator: Maker | None = None, device: str | torch
     """
     found = read_checkpoint(as_path("run", run))
     place = pick_device(device, runs_on_mps(found.method, found.settings))
-    return Model(found, place, build(found, generator).product)
+    return _model(found, place, build(found, generator).product)

@@ -17,17 +17,17 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ..apps.tables.reading.files import write_table
 from ..csdi.gan.resampling import warp
 from ..csdi.gan.stylegan.ada import augment
 from ..engine.core.checks import choose
 from ..engine.core.devices import describe_device, pick_device
 from ..engine.core.folders import figure_folder
+from ..engine.data.tables.writing import write_table
 from ..engine.fitting import fit, load
 from ..engine.model.capabilities import Samples, can
 from ..engine.nets.frames import resized
 from ..engine.studies.costs import worker
-from ..engine.train.registry import REGISTRY
+from ..engine.train.registry import registry
 from .presets import TASKS, noise_task, preset_cost
 
 # %% ../../nbs/reproduction/device_check.ipynb #a8a341f3
@@ -147,7 +147,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("gpu-check", description="Check a device, and time every preset on it.")
     parser.add_argument("--device", default="cuda", help="cuda, mps or cpu")
     parser.add_argument("--preset", default="paper", help="smoke, quick or paper")
-    parser.add_argument("--methods", nargs="+", default=[*REGISTRY], choices=[*REGISTRY])
+    parser.add_argument("--methods", nargs="+", default=[*registry()], choices=[*registry()])
     parser.add_argument("--out", default="", help="by default figures/gpu_check/PRESET")
     given = parser.parse_args()
     try:

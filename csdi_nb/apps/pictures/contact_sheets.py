@@ -13,18 +13,19 @@ import torch
 from matplotlib.figure import Figure, SubFigure
 from torch import Tensor
 
+from .file_translation import Enlarges
 from .reading.files import read_picture
 from .reading.folder import ImageFolder
 from .scores.baselines import pixel_pool
 from .scores.recolouring import COLOUR_BASELINES
-from .scores.translations import directions
 from ...engine.core.checks import Count, choose, conform
 from ...engine.data.domains import Data
 from ...engine.data.images.depth import Reading
-from ...engine.data.images.pixels import as_float, trusted
+from ...engine.data.images.pixels import Pixels, as_float, trusted
 from ...engine.model.base import Model
-from ...engine.model.capabilities import Enlarges, Pools, Translates, can, require
+from ...engine.model.capabilities import Pools, Translates, can, require
 from ...engine.nets.frames import resized
+from ...engine.scores.score import directions
 
 # %% ../../../nbs/apps/pictures/contact_sheets.ipynb #a2ffc51e
 def picture_rows(figure: Figure | SubFigure, rows: Mapping[str, Sequence[Tensor]]) -> None:
@@ -71,7 +72,7 @@ def contact_sheet(model: Model, data: Data, columns: int = 6, target: str | None
     """
     require(model, "A contact sheet", Translates)
     model = model.on(data)
-    model.space.require("images", "A contact sheet")
+    Pixels.of(model, "A contact sheet")
     if (set(data.domains), data.shape) != (set(model.domains), model.shape):
         raise ValueError(f"A contact sheet needs a model and its own data, not {model} and {data}.")
     columns, pairs = conform("columns", columns, Count), directions(model.domains)

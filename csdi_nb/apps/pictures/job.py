@@ -19,24 +19,22 @@ import torch
 from torch.nn.functional import adaptive_avg_pool2d
 
 from .contact_sheets import contact_sheet
-from .file_translation import FileTranslator
+from .file_translation import file_translator
 from .outputs import batches, check_apart, result_names, translate_files, unfinished
 from .reading.folder import ImageFolder, image_folder
 from .reading.layout import folder_layout
 from .reading.survey import survey
-from .scores.translations import directions
 from ..runs import Plan, Request, Results, fingerprint, held_out_share, targets
-from ..tables.annotation import code_frame
-from ..tables.reading.files import write_table
-from ...csdi.gan.latents import Pair
 from ...engine.core.checks import Range, choose, conform
 from ...engine.core.folders import as_path, shown
-from ...engine.data.domains import Data
-from ...engine.data.images.pixels import Pixels, trusted
+from ...engine.data.domains import Data, Pair
+from ...engine.data.images.pixels import trusted
 from ...engine.data.tables.values import listed
+from ...engine.data.tables.writing import code_frame, write_table
 from ...engine.model.base import Model
-from ...engine.model.capabilities import Enlarges, can
+from ...engine.model.capabilities import Samples, can
 from ...engine.plots.models import grid, translations
+from ...engine.scores.score import directions
 from ...engine.train.checkpoint import Checkpoint
 from ...engine.train.registry import default_settings
 
@@ -59,7 +57,7 @@ def _plan(
     **reading: Any,
 ) -> Plan:
     "`reading` has the `size` and `square` that were asked for, or None."
-    method, training = method or (stored.method if stored else Pixels.method), folder_layout(root)[0]
+    method, training = method or (stored.method if stored else "translator"), folder_layout(root)[0]
     stored = stored if stored and stored.method == method else None
     backbone = stored.settings.get("backbone") if stored else settings.get("backbone")
     size, square = reading.values()
@@ -102,14 +100,14 @@ def _write(results: Results, wanted: Mapping[str, str], most: int, progress: boo
     names = dict(zip(files.file, result_names([*map(Path, files.file)]), strict=True))
     for target, name in wanted.items():
         for source in (domain for domain in data.domains if domain != target):
-            translator, home = FileTranslator(model, source, target), results.folder / "translations" / name
+            translator, home = file_translator(model, source, target), results.folder / "translations" / name
             chosen = files.file[files.domain == source].tolist()[: most or None]
             pairs = [(Path(data.root or "", file), home / names[file]) for file in chosen]
-            translate_files(translator, batches(model, pairs), unfinished(translator, pairs), progress)
+            translate_files(translator, batches(translator, pairs), unfinished(translator, pairs), progress)
 
 
 def _what_translates(model: Model) -> Iterator[str]:
-    for source, target in directions(model.domains) if can(model, Enlarges) else ():
+    for source, target in directions(model.domains):
         share = model.network_share(source, target)
         simple = "one map of colour and sharpness" if model.tiles else "one grade"
         words = {0.0: f"{simple} for all pictures is enough", 1.0: "by the networks"}
@@ -187,11 +185,11 @@ def images(
     results = job.train(found, target, most, watch=watch)
 
     model = results.model
-    _write(results, wanted, (0 if can(model, Enlarges) else 100) if most is None else most, progress)
+    _write(results, wanted, (0 if model.method == "translator" else 100) if most is None else most, progress)
     with results.judging():
         results.keep("contact_sheet", contact_sheet(model, data, target=target))
         results.keep("translations", translations(model, data, 6, 7))
-        if not can(model, Enlarges):
+        if can(model, Samples):
             results.keep("samples", grid(model, 6, 8))
         results.judge(1000)
     again = [
@@ -201,7 +199,7 @@ def images(
         f"--target={data.domains[1]}",
     ]
     job.say(
-        *_what_translates(model),
+        *(_what_translates(model) if model.method == "translator" else ()),
         results.report,
         results,
         f"For new images: csdi translate {shlex.join(again)} --out=translated",

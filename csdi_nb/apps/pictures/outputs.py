@@ -12,21 +12,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
-from zlib import crc32
 
 from tqdm import tqdm
 
-from .file_translation import FileTranslator, save_picture
-from .reading.files import TIFFS, each_file, find_images, mark_of, naming, open_picture
-from .reading.survey import Look, check_light, look_at
+from .file_translation import FileTranslator, file_translator, save_picture
+from .reading.files import TIFFS, each_file, find_images, mark_of, open_picture
 from ...engine.core.checks import Seed, choose, conform
 from ...engine.core.files import checksum
 from ...engine.core.folders import NOTE, as_path, leave_note, shown
-from ...engine.data.images.picture import check_size
+from ...engine.data.images.depth import Look, check_light, look_at
 from ...engine.data.images.pixels import Pixels
 from ...engine.model.base import Model
-from ...engine.model.capabilities import Enlarges, Translates, can, require
+from ...engine.model.capabilities import Translates, require
 from ...engine.train.processes import ProcessGroup
 
 # %% ../../../nbs/apps/pictures/outputs.ipynb #011e2254
@@ -69,11 +66,7 @@ def unfinished(translator: FileTranslator, pairs: Pairs) -> set[Path]:
 
     def checked(file: Path) -> tuple[Look, bool]:
         picture = open_picture(file, reading.profiles)
-        if not can(translator.model, Enlarges):
-            check_size(picture.values.shape[1], picture.values.shape[2], 0)
-        if translator.space.cell:
-            translator.space.drawn_size(picture.values.shape[1:3])
-        reading.check_channels(picture.colours, picture.channels)
+        translator.check(picture)
         if (look := look_at(picture)).ends is not None:
             reading.check(look.dtype, look.ends)
         return look, results[file].exists() and mark_of(results[file]) == translator.mark(picture)
@@ -97,9 +90,9 @@ def _half_written(results: set[Path]) -> Mapping[Path, float]:
     return found
 
 
-def batches(model: Model, pairs: Pairs) -> list[tuple[int, Pairs]]:
+def batches(translator: FileTranslator, pairs: Pairs) -> list[tuple[int, Pairs]]:
     "The files that the model takes together, each batch with its position."
-    size = 1 if can(model, Enlarges) else 32
+    size = translator.batch_size
     return [(first, pairs[first : first + size]) for first in range(0, len(pairs), size)]
 
 
@@ -107,26 +100,18 @@ def translate_files(
     translator: FileTranslator, work: Sequence[tuple[int, Pairs]], wanted: set[Path], progress: bool
 ) -> None:
     "Write the `wanted` results of some `batches`."
-    seed, total = translator.seed, sum(len(pairs) for _, pairs in work)
+    total = sum(len(pairs) for _, pairs in work)
     shape = "{l_bar}{bar}| {n:.1f}/{total} images [{elapsed}<{remaining}]"
     title, done = f"{translator.source} to {translator.target}", total - len(wanted)
     with tqdm(
         desc=title, total=total, initial=done, bar_format=shape, mininterval=2, disable=not progress
     ) as bar:
         for first, pairs in (batch for batch in work if any(result in wanted for _, result in batch[1])):
-            if can(translator.model, Enlarges):
-                ((file, result),) = pairs
-                with naming(file):
-                    picture = open_picture(file, translator.reading.profiles)
-                own = None if seed is None else seed ^ crc32(ascii(file.name).encode())
-                made = translator.in_place(picture, own, lambda share: bar.update(min(share, total - bar.n)))
-                save_picture(made, result, translator.mark(picture))
-                continue
-            drawn = translator.redrawn([file for file, _ in pairs], (seed or 0) ^ first)
-            for (_, result), (made, mark) in zip(pairs, drawn, strict=True):
+            files = [file for file, _ in pairs]
+            made = translator.translated(files, first, lambda share: bar.update(min(share, total - bar.n)))
+            for (_, result), (picture, mark) in zip(pairs, made, strict=True):
                 if result in wanted:
-                    save_picture(made, result, mark)
-                    bar.update()
+                    save_picture(picture, result, mark)
 
 # %% ../../../nbs/apps/pictures/outputs.ipynb #18e0165f
 PATIENCE = 120.0
@@ -197,17 +182,15 @@ def translate_folder(
     root, out, seed = as_path("path", path), as_path("out", out), conform("seed", seed, Seed | None)
     reference = None if style_from is None else as_path("style_from", style_from)
     require(model, "translate_folder", Translates)
-    model.space.require("images", "translate_folder")
-    if not (model.shape[1] == model.shape[2] or can(model, Enlarges) or cast(Pixels, model.space).cell):
-        raise ValueError(f"translate_folder needs a model of square images, not of {model.space}.")
+    Pixels.of(model, "translate_folder")
     for domain in (source, target):
         choose("domain", domain, model.domains)
     if not (files := find_images(root)):
         raise FileNotFoundError(f"{root} is not a folder with images in it.")
     check_apart(out, root, files)
     written = [out / name for name in result_names([file.relative_to(root) for file in files])]
-    translator, processes = FileTranslator(model, source, target, seed, reference), ProcessGroup()
-    work = batches(model, [*zip(files, written, strict=True)])
+    translator, processes = file_translator(model, source, target, seed, reference), ProcessGroup()
+    work = batches(translator, [*zip(files, written, strict=True)])
     wanted = _checked(translator, own := work[processes.rank :: processes.size])
     if _among_inputs(out.resolve(), root.resolve(), model.domains) and not (
         find_images(out) or (out / NOTE).exists()

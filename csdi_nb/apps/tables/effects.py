@@ -16,6 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from .aligner.moving import compared
 from .aligner.settings import aligner_settings
 from .aligner.training import align
 from .scores.baselines import leading
@@ -23,7 +24,6 @@ from .scores.faults import regions
 from ...engine.core.checks import choose
 from ...engine.data.domains import Data
 from ...engine.data.tables.columns import Columns
-from ...engine.data.tables.rows import Table
 from ...engine.data.tables.values import Name, Values
 from ...engine.model.base import Model, seeded
 from ...engine.model.capabilities import Translates, require, translate_into
@@ -123,7 +123,7 @@ def _by_replicate(x: Values, member: NDArray[Any], data: Data, space: Columns) -
     return contents
 
 
-def replicates_of(data: Table, domain: str, replicate: Name) -> NDArray[Any]:
+def replicates_of(data: Data, domain: str, replicate: Name) -> NDArray[Any]:
     "Each of the domain's rows' replicate, as text. Every row needs one, and the domain two different ones."
     if pd.isna(found := data.labels(domain, replicate)).any() or len(set(found)) < 2:
         problem = "rows with no value" if pd.isna(found).any() else "only one value"
@@ -168,8 +168,8 @@ def effects(
 
     require(model, "effects", Translates)
     for either in (model, data):
-        either.space.require("table", "effects")
-    space, data = replace(cast(Columns, model.space), axes=None), cast(Table, data)
+        Columns.of(either, "effects")
+    space = replace(Columns.of(model), axes=None)
     if choose("domain", source, data.domains) == choose("domain", target, data.domains):
         raise ValueError(f"source and target are both {source!r}. Name two domains.")
     rng = seeded(seed)
@@ -181,7 +181,7 @@ def effects(
     units = [None if replicate is None else replicates_of(data, d, replicate)[at[d]] for d in at]
     x, real = (data.observations(d, rows.tolist()) for d, rows in at.items())
     frames = (x, source), (real, target), (translate_into(model, x, source, data, target), target)
-    a, b, moved = (space.compared(rows, domain).double().numpy() for rows, domain in frames)
+    a, b, moved = (compared(space, rows, domain).double().numpy() for rows, domain in frames)
 
     aligned = None
     if replicate is not None:

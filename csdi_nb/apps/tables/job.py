@@ -15,13 +15,13 @@ from typing import Any, cast
 
 import pandas as pd
 
-from ... import data as datasets
 from ..runs import Plan, Request, Results, fingerprint, held_out_share, targets
+from .aligner.support import Matches
 from .annotation import annotate, features_in, store, support_frame
 from .effects import effects, replicates_of
 from .plots import alignment, code_pairs
-from .reading.files import write_table
-from ...engine.core.checks import choose, conform, extra
+from .reading.table import table as read
+from ...engine.core.checks import UnknownName, choose, conform, extra
 from ...engine.core.files import replacing
 from ...engine.core.folders import as_path
 from ...engine.data.domains import Data
@@ -39,8 +39,9 @@ from ...engine.data.tables.columns import Columns
 from ...engine.data.tables.layout import annotations_of
 from ...engine.data.tables.rows import Table
 from ...engine.data.tables.values import listed
+from ...engine.data.tables.writing import write_table
 from ...engine.model.base import Model
-from ...engine.model.capabilities import Matches, can
+from ...engine.model.capabilities import can
 from ...engine.train.checkpoint import Checkpoint
 
 # %% ../../../nbs/apps/tables/job.ipynb #8f151ef7
@@ -53,19 +54,19 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 def _read(path: Path, domain: str | Sequence[str], **options: Any) -> Table:
     "With `domain` as one column or, if there is none of that name, as several between commas."
     try:
-        return datasets.table(path, domain, **options)
-    except ValueError as error:
-        if "," not in domain or repr(domain) not in str(error):
+        return read(path, domain, **options)
+    except UnknownName as error:
+        if error.name != domain or "," not in domain:
             raise
-    return datasets.table(path, _names(domain), **options)
+    return read(path, _names(domain), **options)
 
 # %% ../../../nbs/apps/tables/job.ipynb #0caeb129
 def gan_plan(whole: Table, method: str, settings: Mapping[str, Any]) -> Plan:
     "For a GAN on the rows of `whole`, with the user's `settings` over ours."
     whole.check_plain(method)
-    space, rows = cast(Columns, whole.space), sum(whole.sizes.values())
+    space, rows = Columns.of(whole), sum(whole.sizes.values())
     domain = space.parts or [space.domain]
-    data = datasets.table(
+    data = read(
         whole.given,
         domain,
         space.features,
@@ -93,7 +94,7 @@ def _beside(frame: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
 
 def _stream(model: Model, cells: Any, wanted: Mapping[str, str], path: Path) -> None:
     "A copy of the file that `cells` are stored in, to which each translation is added a stretch at a time."
-    space, io = cast(Columns, model.space), extra("anndata.io", "cells")
+    space, io = Columns.of(model), extra("anndata.io", "cells")
     stored, names = slot(cells, space.layer, space.obsm)
     at = names.get_indexer(pd.Index(space.features))
     with (
@@ -125,7 +126,7 @@ def _stream(model: Model, cells: Any, wanted: Mapping[str, str], path: Path) -> 
 
 def write_tables(model: Model, data: Table, wanted: Mapping[str, str], out: Path) -> pd.DataFrame:
     "Write and return the codes, and write every row in each wanted domain; its own rows stay as they are."
-    space, rows = cast(Columns, data.space), data.given
+    space, rows = Columns.of(data), data.given
     codes, notes = annotate(model, rows), annotations_of(rows).drop(columns=space.features, errors="ignore")
     if not is_anndata(rows) or codes.size <= MOST_DENSE:
         write_table(pd.concat([notes, _beside(notes, codes)], axis=1), out / "codes.csv")

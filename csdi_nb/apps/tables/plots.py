@@ -6,7 +6,7 @@
 __all__ = ['alignment', 'code_pairs']
 
 # %% ../../../nbs/apps/tables/plots.ipynb #105a9f1e
-from typing import Any, cast
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -21,7 +21,7 @@ from torch import Tensor
 
 from ...engine.core.checks import choose
 from ...engine.data.domains import Data
-from ...engine.data.tables.rows import Table
+from ...engine.data.tables.columns import Columns
 from ...engine.model.base import Model, seeded
 from ...engine.model.capabilities import Translates, require, translate_into
 from ...engine.plots.images import as_text
@@ -57,8 +57,8 @@ def alignment(model: Model, data: Data, target: str | None = None, labels: str |
         ValueError: For an unknown domain or column, or a model that is not of this table.
     """
     require(model, "plots.alignment", Translates)
-    data.space.require("table", "plots.alignment")
-    model, data = model.on(data), cast(Table, data)
+    Columns.of(data, "plots.alignment")
+    model = model.on(data)
     target = choose("domain", target or max(data.domains, key=data.sizes.__getitem__), data.domains)
     domains, rng = [*dict.fromkeys([target, *data.domains])][:20], seeded(0)
     most = min(600 if model.searches else 3000, 2**24 // data.shape[0]) // len(domains) + 1

@@ -12,13 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import selu, softplus
 
-from ..gan.latents import Pair
 from ..gan.stylegan.equalised import Dense, mapping
 from ..gan.stylegan.settings import StyleGanSettings
 from ..gan.stylegan.synthesis import Synthesis
 from ..gan.stylegan.training import StyleGan, mixed
 from ..gan.training import ContentStyleGenerator
 from ...engine.core.host import send
+from ...engine.data.domains import Pair
 from ...engine.train.adversarial import check_domains
 from ...engine.train.phases import Term
 

@@ -15,10 +15,9 @@ from torch import Tensor, nn
 
 from .encoder import EncoderNet
 from .inversion import Coordinates, bank_of, search_loss
-from .latents import Pair
 from .training import ContentStyleGenerator
 from ...engine.core.host import send
-from ...engine.data.domains import Data
+from ...engine.data.domains import Data, Pair
 from ...engine.train.adversarial import take_turns
 from ...engine.train.checkpoint import Checkpoint
 from ...engine.train.loop import train

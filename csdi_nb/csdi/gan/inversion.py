@@ -13,7 +13,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from .latents import Pair, Sampler
+from .latents import Sampler
+from ...engine.data.domains import Pair
 from ...jacobian.products import Decoder
 
 # %% ../../../nbs/csdi/gan/inversion.ipynb #6c7b771e

@@ -16,10 +16,10 @@ from torch import Tensor, nn
 
 from .encoding import Encoder
 from .inversion import bank_of, invert, match_tones, refine
-from .latents import Pair
 from .settings import GENERIC_QUICK, Divergence
 from ...engine.core.checks import Count, choose, conform
-from ...engine.data.images.pixels import as_float
+from ...engine.data.domains import Pair
+from ...engine.data.images.pixels import Pixels, as_float
 from ...engine.model.base import seeded
 from ...engine.model.capabilities import Encodes, Painter, Restyles, SamplesCodes, in_any_form
 from ...engine.nets.perceptual import VggFeatures
@@ -47,12 +47,12 @@ class _Inverting(_Sampling, Encodes):
     ) -> None:
         super().__init__(checkpoint, device, product)
         self._inversion = self.settings if hasattr(self.settings, "divergence") else _USUAL_SEARCH
-        self.has_trunk = hasattr(self._generator, "encoder")
-        self.searches = not (checkpoint.encoder or self.has_trunk)
+        self.redraws = hasattr(self._generator, "encoder")
+        self.searches = not (checkpoint.encoder or self.redraws)
 
     @cached_property
     def _encoder(self) -> nn.Module:
-        if self.has_trunk:
+        if self.redraws:
             own: nn.Module = self._generator.encoder
             return own
         with torch.random.fork_rng(devices=[]):
@@ -95,7 +95,7 @@ class _Inverting(_Sampling, Encodes):
 
     def _compared_by(self, divergence: str) -> nn.Module:
         if choose("divergence", divergence, get_args(Divergence)) != "pixels":
-            self.space.require("images", f"divergence={divergence!r}")
+            Pixels.of(self, f"divergence={divergence!r}")
         return _vgg(self.weights_folder(), self.device) if divergence == "vgg16" else nn.Flatten()
 
     def _search(self, x: Tensor, domain: str, start: Pair | None, divergence: str, steps: int) -> Pair:
@@ -115,7 +115,7 @@ class _Inverting(_Sampling, Encodes):
         return codes
 
     def describe_inversion(self) -> str:
-        if self.has_trunk:
+        if self.redraws:
             return super().describe_inversion()
         if not self.searches:
             return f"encoder fitted for {self.settings.encoder_steps} steps"

@@ -9,7 +9,7 @@ __all__ = ['Divergence', 'IMAGE_PRESETS', 'GENERIC_QUICK', 'TABLE_PRESETS', 'Cod
 # %% ../../../nbs/csdi/gan/settings.ipynb #e285cee5
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from .latents import Coupling
 from ...engine.core.checks import Count, Range, Weight
@@ -128,7 +128,7 @@ class GanSettings(InversionSettings, PenaltySettings, GameSettings, CodeSettings
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         "These settings with `changes`, and with the schedule of a newly chosen estimator."
-        return cast(Self, with_changes(self, changes))
+        return with_changes(self, changes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,7 +236,10 @@ TABLE_PRESETS = {
 }
 
 # %% ../../../nbs/csdi/gan/settings.ipynb #e6ea00c3
-def with_changes(preset: GanSettings, changes: Mapping[str, Any]) -> GanSettings:
+_Settings = TypeVar("_Settings", bound=GanSettings)
+
+
+def with_changes(preset: _Settings, changes: Mapping[str, Any]) -> _Settings:
     "`preset` with `changes`, and with the schedule of a newly chosen estimator."
     settings = replace(preset, **changes)
     if settings.estimator == preset.estimator:

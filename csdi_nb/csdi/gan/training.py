@@ -22,14 +22,15 @@ from .backbones.dcgan import DcganDiscriminator, DcganGenerator
 from .backbones.dense import DenseDiscriminator, DenseGenerator
 from .backbones.generic import GenericGenerator
 from .backbones.palette import PaletteGenerator, PlainDiscriminator
-from .latents import Latents, Pair, Sampler
-from .own_generator import Maker, OwnGenerator
+from .latents import Latents, Sampler
+from .own_generator import OwnGenerator
 from .settings import GanSettings, PenaltySettings
 from ...engine.core.host import host_rng, send
-from ...engine.data.domains import Data
+from ...engine.data.domains import Data, Pair
 from ...engine.data.spaces import check_square, kind_of
 from ...engine.train.adversarial import check_domains, r1, second_order, take_turns
 from ...engine.train.phases import Phase, Term, float32
+from ...engine.train.spec import Maker
 from ...jacobian.guards import evaluating
 from ...jacobian.penalty import orthogonality
 from ...jacobian.products import Decoder

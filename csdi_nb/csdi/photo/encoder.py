@@ -13,7 +13,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from ..gan.latents import Pair
 from .content import ContentEncoder
 from .dino import Dino
 from .generator import PARTS, Parts
@@ -21,6 +20,7 @@ from .part_axes import centred, part_axes
 from .prior import domain_marks
 from .settings import LOOK_AXES, PhotoSettings
 from .shared_axes import principal_axes
+from ...engine.data.domains import Pair
 from ...engine.maths.clusters import summarised
 from ...engine.train.phases import float32
 

@@ -16,9 +16,9 @@ import torch
 from torch import Tensor, nn
 
 from ..gan.inversion import adjust, tones
-from ..gan.latents import Pair
 from ..gan.model import ContentStyleModel
 from ..gan.settings import Divergence
+from ...engine.data.domains import Pair
 from ...engine.data.images.pixels import Pixels, trusted
 from ...engine.model.capabilities import Painter
 from ...engine.nets.frames import resized

@@ -13,7 +13,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d
 
-from ..gan.augment import is_one_sided
 from ..gan.training import ContentStyleGenerator
 from .encoder import Description, PhotoEncoder, fit_encoder
 from .generator import PARTS, PhotoGenerator
@@ -26,7 +25,7 @@ from ...engine.core.host import send
 from ...engine.data.domains import Data, digest
 from ...engine.data.images.pixels import LONGEST
 from ...engine.data.spaces import kind_of
-from ...engine.nets.frames import resized
+from ...engine.nets.frames import is_one_sided, resized
 from ...engine.nets.weights import read_weights
 from ...engine.train.adversarial import check_domains
 from ...engine.train.phases import float32

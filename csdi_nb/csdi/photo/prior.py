@@ -14,9 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss, one_hot, silu
 
-from ..gan.latents import Pair
 from .generator import Layer, Modulated, convolution, doubling, hidden_matrices
 from .shared_axes import matrix_power
+from ...engine.data.domains import Pair
 from ...engine.nets.frames import resized
 from ...engine.train.phases import float32
 

@@ -15,10 +15,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, group_norm, leaky_relu, normalize, one_hot, pad, silu
 
-from ..gan.latents import Pair
 from ..gan.settings import Divergence, PenaltySettings
 from ..gan.training import ContentStyleGenerator
 from .trunk import Trunk
+from ...engine.data.domains import Pair
 from ...engine.train.phases import TrainSettings, float32
 
 # %% ../../../nbs/csdi/photo/retired.ipynb #a307d20a

@@ -51,7 +51,6 @@ class PhotoSettings(PenaltySettings):
     inversion_steps: Count
     inversion_pull: Weight
 
-    model = "csdi_nb.csdi.photo.model:PhotoModel"
     adjustable = (
         *TrainSettings.adjustable,
         "decay_steps",

@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, cross_entropy, interpolate, l1_loss, mse_loss
 
-from ..gan.latents import Pair
 from ..gan.training import orthogonality_term
 from .critic import ContentReader, FeatureCritic
 from .generator import Parts, hidden_matrices, part_means
@@ -23,7 +22,7 @@ from .networks import Album, PhotoNetworks, check_pictures, prepare
 from .settings import PhotoSettings
 from .views import View, moved, random_moves, random_view, viewed_side
 from ...engine.core.host import host_rng, new_seed, send
-from ...engine.data.domains import Data
+from ...engine.data.domains import Data, Pair
 from ...engine.nets.frames import resized
 from ...engine.train.adversarial import take_turns
 from ...engine.train.phases import Phase, Term

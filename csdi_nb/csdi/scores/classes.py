@@ -9,7 +9,6 @@ __all__ = ['GENERATED_CLASSES', 'SAMPLED_CLASSES', 'TRANSLATED_CLASSES', 'CLASSE
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import permutations, product
-from typing import cast
 
 import torch
 from torch import Tensor
@@ -30,7 +29,7 @@ def _classes(truth: ClassTruth, domain: str, factor: str) -> Tensor:
 @lru_cache(maxsize=1)
 def judge_for(data: Data, steps: int) -> Judge:
     "Fitted to at most 20,000 training images of each domain, and kept for the next model of the same data."
-    truth = cast(ClassTruth, data.truth)
+    truth = data.known(ClassTruth)
     labels = {domain: _classes(truth, domain, truth.content) for domain in data.domains}
     rows = {domain: slice(None, None, -(-len(labels[domain]) // 20_000)) for domain in data.domains}
     images = torch.cat([data.observations(domain, rows[domain]) for domain in data.domains])
@@ -43,12 +42,12 @@ def _judge_of(inputs: Inputs) -> Judge:
 
 def _true_classes(inputs: Inputs, domain: str) -> tuple[Tensor, Tensor]:
     "The content and style classes of the scored real images."
-    truth, rows = cast(ClassTruth, inputs.real.truth), inputs.rows[domain]
+    truth, rows = inputs.real.known(ClassTruth), inputs.rows[domain]
     return _classes(truth, domain, truth.content)[rows], _classes(truth, domain, truth.style)[rows]
 
 # %% ../../../nbs/csdi/scores/classes.ipynb #29ec4eec
 def _guards(inputs: Inputs, x: Tensor, domain: str, samples: str) -> Iterator[Row]:
-    truth, (contents, confidence), n = cast(ClassTruth, inputs.data.truth), _judge_of(inputs).read(x), len(x)
+    truth, (contents, confidence), n = inputs.data.known(ClassTruth), _judge_of(inputs).read(x), len(x)
     styles = truth.read_style(x, domain)
     yield f"effective_{truth.style}s", domain, effective_number(styles), n, f"{samples}; pixels"
     yield f"effective_{truth.content}s", domain, effective_number(contents), n, f"{samples}; judge"
@@ -56,7 +55,7 @@ def _guards(inputs: Inputs, x: Tensor, domain: str, samples: str) -> Iterator[Ro
 
 
 def _generated(inputs: Inputs) -> Iterator[Row]:
-    model, truth, judge, n = inputs.model, cast(ClassTruth, inputs.data.truth), _judge_of(inputs), inputs.n
+    model, truth, judge, n = inputs.model, inputs.data.known(ClassTruth), _judge_of(inputs), inputs.n
     for domain in model.domains:
         content, style = model.sample_codes(n, domain, inputs.next_seed())
         x = model.decode(content, style)

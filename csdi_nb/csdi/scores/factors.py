@@ -12,9 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..gan.latents import Pair
 from .recovery import recovery
-from ...engine.data.domains import BlockTruth
+from ...engine.data.domains import BlockTruth, Pair
 from ...engine.model.capabilities import Encodes, Splits
 from ...engine.scores.score import Inputs, Row, Score
 from ...jacobian.diagnostics import relative_leakage

@@ -23,7 +23,7 @@ from csdi_nb.csdi.scores.health import (
 from ...engine.model.base import Model, seeded
 from ...engine.model.capabilities import Encodes, Samples, Splits, can
 from ...engine.scores.distance import energy_distance
-from ...engine.scores.score import FEWEST, Inputs, Limit, Row, Score
+from ...engine.scores.score import FEWEST, UNEXPLAINED, Inputs, Limit, Row, Score
 from ...jacobian.diagnostics import diagnose
 from ...jacobian.penalty import orthogonality
 
@@ -47,15 +47,9 @@ RECONSTRUCTION = Score(
     _reconstruction,
     (Splits, Encodes),
     probes_codes=True,
-    trunk=False,
+    redrawn=False,
     reads=True,
-    limits={
-        "unexplained_share": Limit(
-            "Reconstructions miss much of each observation, and translations will too. Raise content_dim, "
-            "or train for more steps.",
-            high=0.25,
-        ),
-    },
+    limits={"unexplained_share": UNEXPLAINED},
 )
 
 # %% ../../../nbs/csdi/scores/generators.ipynb #119fc2d2
@@ -169,7 +163,7 @@ BLOCKS = Score(
     "blocks",
     _blocks,
     (Samples, Splits),
-    trunk=False,
+    redrawn=False,
     reads=True,
     limits={
         "content_share": Limit(
@@ -207,7 +201,7 @@ ANGLES = Score(
     "angles",
     _angles,
     (Samples, Splits),
-    trunk=False,
+    redrawn=False,
     reads=True,
     slopes=True,
     limits={"smallest_angle": _ENTANGLED},
@@ -221,7 +215,7 @@ def _orthogonality(inputs: Inputs) -> Iterator[Row]:
     n = min(inputs.n, 64, max(8, 1280 // size))
     for domain in model.domains:
         content, style = (code.to(model.device) for code in model.sample_codes(n, domain, inputs.next_seed()))
-        if model.has_trunk or size * math.prod(model.shape) > _EXPLICIT:
+        if model.redraws or size * math.prod(model.shape) > _EXPLICIT:
             with torch.no_grad():
                 value = orthogonality(model.decoder, content, style, probes=8, rng=inputs.rng)
             how = "8 forward probes"

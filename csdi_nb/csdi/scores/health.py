@@ -19,8 +19,8 @@ from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..gan.inversion import Coordinates
-from ..gan.latents import Pair
 from .recovery import best_r2
+from ...engine.data.domains import Pair
 from ...engine.model.base import Model
 from ...engine.scores.distance import energy_distance
 from ...engine.scores.score import FEWEST, Row

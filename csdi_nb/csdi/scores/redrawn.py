@@ -11,13 +11,12 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from ...apps.pictures.scores.translations import directions
 from .health import block_health
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Encodes, Samples, Splits
 from ...engine.scores.distance import energy_distance
 from ...engine.scores.retrieval import identified
-from ...engine.scores.score import FEWEST, Inputs, Limit, Row, Score
+from ...engine.scores.score import FEWEST, Inputs, Limit, Row, Score, directions
 
 # %% ../../../nbs/csdi/scores/redrawn.ipynb #8884d298
 def _pooled(model: Model, x: Tensor) -> Tensor:
@@ -53,7 +52,7 @@ REDRAWN = Score(
     (Samples, Splits, Encodes),
     ("images",),
     reads=True,
-    trunk=True,
+    redrawn=True,
     limits={
         "feature_distance_over_unchanged": Limit(
             "Translations are hardly more like the target than their inputs were. If the domains differ in "

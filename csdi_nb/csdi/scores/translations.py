@@ -7,24 +7,16 @@ __all__ = ['RESTYLING', 'generation_scores', 'translation_scores']
 
 # %% ../../../nbs/csdi/scores/translations.ipynb #1313f7ad
 from collections.abc import Iterator, Mapping
-from typing import cast
 
 import torch
 
-from ...apps.pictures.scores.translations import directions
-from csdi_nb.csdi.scores.pretrained import (
-    DISTANCES,
-    Network,
-    embed,
-    pretrained_scores,
-    real_features,
-)
+from .pretrained import pretrained_scores
 from ...engine.data.domains import Data
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Restyles, Samples, Splits, can, read_both
-from ...engine.scores.distance import frechet_distance
+from ...engine.scores.networks import DISTANCES, Network, distance_to, embed
 from ...engine.scores.retrieval import LINE_UP, colours, identified, layout
-from ...engine.scores.score import Inputs, Row, Score
+from ...engine.scores.score import Inputs, Row, Score, directions
 
 # %% ../../../nbs/csdi/scores/translations.ipynb #dbd05551
 def generation_scores(
@@ -57,7 +49,7 @@ def translation_scores(
     for source, target in directions(model.domains):
         size, paint, pair = len(x[source]), read[source][0], f"{source} to {target}"
         chosen = (torch.randperm(size, generator=rng) + torch.arange(1, 11)[:, None]) % len(x[target])
-        sampled = cast(Restyles, model).sample_styles(10 * size, target, seed).unflatten(0, (10, size))
+        sampled = model.sample_styles(10 * size, target, seed).unflatten(0, (10, size))
         for kind, styles in (("sampled", sampled), ("reference", read[target][1][chosen])):
             y = torch.stack([paint(style) for style in styles])
             twins = x[target][chosen[0]] if kind == "reference" else paint(styles[0].roll(1, 0)).roll(-1, 0)
@@ -70,8 +62,7 @@ def translation_scores(
                 if name == "lpips":
                     value = torch.stack([torch.pdist(ten).square().mean() for ten in features]).mean().item()
                 else:
-                    real = real_features(data, network, target, 10 * size, model.device)[: 10 * size]
-                    value = frechet_distance(real, embed(network, y.flatten(0, 1), model.device))
+                    value = distance_to(data, target, network, y.flatten(0, 1), model.device)
                 values[DISTANCES.get(name, "lpips_diversity")] = value, network.label
             split = "held-out" if data.held_out else "training"
             for metric, (value, how) in values.items():

@@ -56,7 +56,7 @@ def _factors(model: Model, data: Data, way: Way, n: int) -> _Found:
     real = data.held_out or data
     rows = {domain: torch.arange(min(n, real.sizes[domain])) for domain in model.domains}
     learned = [model.encode(real.observations(domain, at), domain) for domain, at in rows.items()]
-    known = [true_codes(cast(BlockTruth, real.truth), domain, at) for domain, at in rows.items()]
+    known = [true_codes(real.known(BlockTruth), domain, at) for domain, at in rows.items()]
     (content, style), true = ([*map(torch.cat, zip(*pairs, strict=True))] for pairs in (learned, known))
     codes = style, content, content.mean(0).expand_as(content)
     moved = way(model.decoder, *(code.to(model.device) for code in codes)).cpu()
@@ -76,7 +76,7 @@ def moved_pictures(model: Model, domain: str, way: Way, n: int) -> tuple[Tensor,
 
 
 def _digits(model: Model, data: Data, way: Way, n: int) -> _Found:
-    truth, judge = cast(ClassTruth, data.truth), judge_for(data, 10 if model.preset == "smoke" else 1500)
+    truth, judge = data.known(ClassTruth), judge_for(data, 10 if model.preset == "smoke" else 1500)
     for domain in model.domains:
         before, unmoved, after = moved_pictures(model, domain, way, n)
         colours = truth.read_style(after, domain)

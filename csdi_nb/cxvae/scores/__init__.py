@@ -1,0 +1,5 @@
+"""Scores of groups that a model has not seen."""
+
+from .groups import GROUPS
+
+SCORES = [GROUPS]

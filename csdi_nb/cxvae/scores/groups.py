@@ -7,22 +7,19 @@ __all__ = ['GROUPS', 'between_groups', 'probe_rows', 'group_scores']
 
 # %% ../../../nbs/cxvae/scores/groups.ipynb #ab9eae30
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...csdi.gan.latents import Pair
-from ...csdi.scores.generators import RECONSTRUCTION
 from .probes import binned_mig, linear_r2, regression_error
-from ...engine.data.domains import Data, GroupTruth
+from ...engine.data.domains import Data, GroupTruth, Pair
 from ...engine.data.groups import Groups, group_mean
 from ...engine.data.images.pixels import as_float
 from ...engine.data.tables.columns import Columns
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Encodes, Pools, Splits
-from ...engine.scores.score import FEWEST, Limit, Row, Score
+from ...engine.scores.score import FEWEST, UNEXPLAINED, Limit, Row, Score
 
 # %% ../../../nbs/cxvae/scores/groups.ipynb #45c0eb11
 def between_groups(values: Tensor, groups: Groups) -> float:
@@ -63,7 +60,7 @@ def group_scores(model: Model, data: Data, seed: int) -> Iterator[Row]:
     else:
         seen = own = model.space.read("data", groups.x)
     (content, style), rows, count = (
-        cast(Pools, model).infer(seen, groups.member),
+        model.infer(seen, groups.member),
         len(seen),
         len(groups.sizes),
     )
@@ -110,7 +107,7 @@ GROUPS = Score(
     lambda inputs: group_scores(inputs.model, inputs.data, inputs.seed),
     (Pools, Splits, Encodes),
     limits={
-        "unexplained_share": RECONSTRUCTION.limits["unexplained_share"],
+        "unexplained_share": UNEXPLAINED,
         "content_between_groups": Limit(
             "Content still differs between groups, so part of their style was not removed. "
             "Raise style_dim, or train for more steps.",

@@ -17,13 +17,12 @@ import torch
 from scipy import stats
 from tqdm import tqdm
 
-from ...apps.runs import checked_seeds
 from ..datasets.school_floors import aptitude_estimates
 from ..datasets.schools import school_scores
 from ..datasets.teapots import teapots
 from ..scores.groups import probe_rows
 from ..settings import GROUP_METHODS, GroupSettings, group_settings
-from ...engine.core.checks import choose, conform_all
+from ...engine.core.checks import checked_seeds, choose, conform_all
 from ...engine.core.devices import pick_device
 from ...engine.data.domains import Data, GroupTruth
 from ...engine.model.base import Model

@@ -8,7 +8,7 @@ __all__ = ['Kind', 'Space', 'kind_of', 'check_square']
 # %% ../../../nbs/engine/data/spaces.ipynb #764a8eaf
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from torch import Tensor
 
@@ -22,7 +22,8 @@ class Space(ABC):
     kind: ClassVar[Kind]
     noun: ClassVar[str]  # what messages call its observations
     distances_matter: ClassVar[bool]  # whether alike observations are near each other, as networks see them
-    method: ClassVar[str]  # what `fit` trains on it when none is named
+    called: ClassVar[str]  # and the kind itself
+    fewest_scored: ClassVar[int] = 0  # held-out observations of a domain that are worth scoring
 
     if TYPE_CHECKING:
 
@@ -58,12 +59,20 @@ class Space(ABC):
     def like(self, y: Any, x: Any) -> Any:
         "The translations `y` of `batch(x)`, in the form of `x`."
 
-    def require(self, kind: Kind, purpose: str) -> None:
-        "Refuse a `purpose` that is for another `kind` of data."
-        if kind != self.kind:
-            raise ValueError(
-                f"{purpose} is for {'images' if kind == 'images' else 'a table'}, not for {self}."
-            )
+    @classmethod
+    def of(cls, owner: Any, purpose: str = "This") -> Self:
+        "The space of a model or a dataset, if it is of this kind, which a `purpose` needs."
+        if not isinstance(owner.space, cls):
+            raise ValueError(f"{purpose} is for {cls.called}, not for {owner.space}.")
+        return owner.space
+
+    @abstractmethod
+    def returned(self, name: str, x: Any) -> Tensor:
+        "What a user's function has made, as networks see it: (N, *shape)."
+
+    @abstractmethod
+    def handed(self, x: Any, most: int) -> Sequence[Any]:
+        "Observations as a user's function gets them, in parts. Images come at `most` so many at once."
 
     def at_once(self, n: int) -> int:
         "`n`, or as many observations as a score should hold in memory if that is fewer."

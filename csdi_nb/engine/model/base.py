@@ -9,7 +9,6 @@ __all__ = ['MissingCapability', 'seeded', 'Model']
 import math
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -48,18 +47,11 @@ class Model:
     """
 
     capabilities: tuple[str, ...] = ()
-    providers: ClassVar[dict[str, str]] = {}  # each operation's capability
+    providers: ClassVar[dict[str, type]] = {}  # each operation's capability
     searches = False  # whether reading an observation is a slow search, and not one pass
-    has_trunk = False  # whether it reads pictures through a pretrained trunk, and so keeps no pixel in place
+    redraws = False  # whether it reads pictures through a pretrained network, and keeps no pixel in place
     differentiable = True  # whether its decoder, if it has one, can be differentiated
     short_codes = True  # whether its codes, if it has any, are vectors that a probe can read
-
-    def __new__(cls, checkpoint: Any = None, *others: object, **keywords: object) -> "Model":
-        if cls is Model and checkpoint is not None:
-            spec = spec_of(checkpoint.method)
-            kind = spec.settings(**checkpoint.settings).model or spec.model
-            cls = resolve_name(kind) if isinstance(kind, str) else kind
-        return super().__new__(cls)
 
     def __init__(
         self, checkpoint: Checkpoint, device: torch.device, product: nn.Module | None = None
@@ -85,7 +77,7 @@ class Model:
     def __getattr__(self, name: str) -> Any:
         if name not in self.providers:
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.", name=name, obj=self)
-        raise self.missing(self.providers[name], name)
+        raise self.missing(self.providers[name].__name__, name)
 
     def missing(self, capability: str, purpose: str) -> MissingCapability:
         "The error for a `purpose` that needs a `capability` which this model lacks."
@@ -97,6 +89,11 @@ class Model:
     def on(self, data: Data) -> "Model":
         "This model, ready for `data`. One that we trained knows its data already."
         return self
+
+    @property
+    def fewest_scored(self) -> int:
+        "Held-out observations of each domain, below which the training ones are scored in their place."
+        return self.space.fewest_scored
 
     def describe_inversion(self) -> str:
         "How real observations are read, for a score's protocol."

@@ -4,32 +4,30 @@
 
 # %% auto #0
 __all__ = ['Painter', 'Capability', 'can', 'require', 'Samples', 'Encodes', 'Splits', 'SamplesCodes', 'in_any_form', 'Translates',
-           'Enlarges', 'Matches', 'Pools', 'translate_into', 'Restyles', 'read_both']
+           'Pools', 'translate_into', 'MappingModel', 'Restyles', 'read_both']
 
 # %% ../../../nbs/engine/model/capabilities.ipynb #d6feb2b6
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
-from typing import Any, cast
+from typing import Any
 
-import pandas as pd
 import torch
 from torch import Tensor
 
-from ...apps.pictures.translator.translation import Reader
-from ...csdi.gan.latents import Pair
-from ..data.domains import Data
+from ..data.domains import Data, Pair
+from ..data.images.pixels import as_float
 from .base import Model
 
 # %% ../../../nbs/engine/model/capabilities.ipynb #66e0a26b
 class Capability(Model, ABC):
-    "A mixin. Each class of this notebook is one, and provides the operations that it defines."
+    "A mixin. A subclass that is declared with `named=True` is one, and provides the operations that it defines."
 
-    def __init_subclass__(cls) -> None:
-        own = [kind for kind in cls.__mro__ if kind.__module__ == __name__ and kind is not Capability]
-        cls.capabilities = tuple(sorted(kind.__name__ for kind in own))
-        if cls in own:
-            offered = {name: cls.__name__ for name in vars(cls) if not name.startswith("_")}
+    def __init_subclass__(cls, named: bool = False) -> None:
+        inherited = {name for base in cls.__bases__ for name in getattr(base, "capabilities", ())}
+        cls.capabilities = tuple(sorted(inherited | ({cls.__name__} if named else set())))
+        if named:
+            offered = {name: cls for name in vars(cls) if not name.startswith("_") and name != "capabilities"}
             Model.providers = offered | Model.providers  # the first to offer it is the most general
 
 
@@ -49,7 +47,7 @@ def require(model: Model, purpose: str, *capabilities: type) -> None:
             raise model.missing(capability.__name__, purpose)
 
 # %% ../../../nbs/engine/model/capabilities.ipynb #5b436752
-class Samples(Capability):
+class Samples(Capability, named=True):
     "Draws new observations."
 
     @abstractmethod
@@ -66,7 +64,7 @@ class Samples(Capability):
         """
 
 
-class Encodes(Capability):
+class Encodes(Capability, named=True):
     "Reads the content and style of real observations."
 
     @abstractmethod
@@ -93,7 +91,7 @@ def _check_code(name: str, code: object, shape: tuple[int, ...]) -> Tensor:
     return code.float()
 
 
-class Splits(Capability):
+class Splits(Capability, named=True):
     "Decodes any content in any style. Its networks have a `decoder`."
 
     @property
@@ -140,7 +138,7 @@ class Splits(Capability):
         return Pair(*(code.expand(max(rows), *code.shape[1:]) for code in codes))
 
 
-class SamplesCodes(Samples, Splits):
+class SamplesCodes(Samples, Splits, named=True):
     "Draws new observations by drawing their codes."
 
     @cached_property
@@ -176,7 +174,7 @@ def in_any_form(translate: Callable[..., Any]) -> Callable[..., Any]:
     return converted
 
 
-class Translates(Capability):
+class Translates(Capability, named=True):
     "Moves real observations to another domain."
 
     @abstractmethod
@@ -195,38 +193,7 @@ class Translates(Capability):
         """
 
 
-class Enlarges(Translates):
-    "Translates pictures of any height and width, and not only those of the training shape."
-
-    @abstractmethod
-    def in_windows(
-        self, read: Reader, size: Sequence[int], source: str, target: str, style_from: Any, seed: int | None
-    ) -> Reader:
-        "What reads any window of the translation of a file's picture of `size` = (H, W), which `read` reads."
-
-    @abstractmethod
-    def keeps_grey(self, source: str, target: str) -> bool:
-        "Whether a grey picture is still grey when it is translated."
-
-
-class Matches(Translates):
-    "Knows which rows have a counterpart in another domain."
-
-    @abstractmethod
-    def support(self, x: Any, source: str | None = None, target: str | None = None) -> "pd.Series[float]":
-        """How well the target domain knows rows like these. Below 0.1, a translation is an extrapolation.
-
-        Args:
-            x: Rows, in any form that `translate` takes.
-            source: The domain that they are in; by default, what each row's domain column says.
-            target: The domain to look in.
-
-        Returns:
-            For each row, how common its like is in `target`, relative to its own domain; from 0 to 1.
-        """
-
-
-class Pools(Capability):
+class Pools(Capability, named=True):
     "Reads one style from a whole group of observations, even one that it has never seen."
 
     @abstractmethod
@@ -239,11 +206,24 @@ def translate_into(model: Model, x: Any, source: str, real: Data, target: str) -
     group = {"style_from": real.observations(target)} if can(model, Pools) else {}
     return model.translate(x, source, target, **group)
 
+# %% ../../../nbs/engine/model/capabilities.ipynb #cdff98d1
+class MappingModel(Translates):
+    "A model whose networks are a function `(x, source, target)`, of a batch and two domains' positions."
+
+    @in_any_form
+    @torch.no_grad()
+    def translate(self, x: Any, source: str, target: str) -> Any:
+        positions = self._position(source), self._position(target)
+        self.space.check_domain("x", x, source)
+        batches = as_float(self.space.read("x", x)).split(self._batch_size)
+        y = torch.cat([self._generator(batch.to(self.device), *positions).cpu() for batch in batches])
+        return self.space.translation(y, x, self.space.label(target))
+
 # %% ../../../nbs/engine/model/capabilities.ipynb #6b799dcd
 Painter = Callable[[Tensor], Any]  # from styles, one for each observation or one for all, to translations
 
 
-class Restyles(Translates):
+class Restyles(Translates, named=True):
     "Translates into any of the styles of a domain, which may be sampled or read from references."
 
     @abstractmethod
@@ -277,4 +257,5 @@ class Restyles(Translates):
 def read_both(model: Model, x: Any, domain: str) -> tuple[Painter, Tensor]:
     "`model.painter(x, domain)`, or an error if the model has no styles to paint with."
     require(model, "Translating into many styles", Restyles)
-    return cast(Restyles, model).painter(x, domain)
+    read: tuple[Painter, Tensor] = model.painter(x, domain)
+    return read

@@ -21,14 +21,12 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from ...csdi.gan.latents import Pair
-from ...csdi.gan.own_generator import seeded_globally
 from ..core.checks import Count, Seed, conform
 from ..core.devices import working_batch
-from ..data.domains import Data, plain_space
-from ..data.images.pixels import Pixels, are_pale, as_float
+from ..core.host import seeded_globally
+from ..data.domains import Data, Pair, plain_space
+from ..data.images.pixels import Pixels, are_pale
 from ..data.spaces import Space
-from ..data.tables.columns import Columns
 from ..data.tables.values import listed
 from .base import Model, seeded
 from .capabilities import Encodes, Painter, Restyles, SamplesCodes, Splits, in_any_form
@@ -131,21 +129,12 @@ class _Decoding(Splits):
             self._functions.like[:] = content[0].detach(), style[0].detach()
         return super()._paired(content.flatten(1), style.flatten(1))
 
-    def _read(self, decoded: Any) -> Tensor:
-        "What `decode` returned, as networks see it."
-        if isinstance(self.space, Columns) and not isinstance(decoded, pd.DataFrame):
-            if (values := _tensor(decoded)).shape[1:] != (size := len(self.space.features),):
-                raise ValueError(f"decode must return rows of {size} features, not {tuple(values.shape)}.")
-            decoded = pd.DataFrame(values.cpu().double().numpy(), columns=self.space.features)
-        elif isinstance(decoded, Tensor):
-            decoded = self.space.clip(as_float(decoded.cpu()))
-        return as_float(self.space.read("What decode returns", decoded))
-
     @torch.no_grad()
     def outputs(self, content: Tensor, style: Tensor) -> Tensor:
         paired = self._paired(content, style)  # first, since the shape may have to be learned from them
         chunks = (code.split(working_batch(math.prod(self.shape), self.device)) for code in paired)
-        return torch.cat([self._read(self.decoder(*codes)) for codes in zip(*chunks, strict=True)])
+        made = (self.decoder(*codes) for codes in zip(*chunks, strict=True))
+        return torch.cat([self.space.returned("What decode returns", part) for part in made])
 
 # %% ../../../nbs/engine/model/wrapped.ipynb #92b8d936
 class _Wrapped(_Decoding):
@@ -206,14 +195,10 @@ class _Encoding(_Wrapped, Encodes, Restyles):
         self._position(domain)
         function = self._functions.encode
         assert function is not None
-        if self._data and isinstance(self.space, Columns):
+        parts: Sequence[Any] = [x]
+        if self._data:
             self.space.check_domain("x", x, domain)
-            values = np.concatenate([*self.space.blocks("x", self.space.batch("x", x))])
-            parts: Sequence[Any] = [pd.DataFrame(values, columns=self.space.features)]
-        elif self._data:
-            parts = as_float(self.space.read("x", x)).split(working_batch(math.prod(self.shape), self.device))
-        else:
-            parts = [x]
+            parts = self.space.handed(x, working_batch(math.prod(self.shape), self.device))
         with _calling(function, 0, self.device):  # with gradients on, for an encoder that searches
             codes = [self._functions.flat("encode", function(part, domain), len(part)) for part in parts]
         return Pair(*map(torch.cat, zip(*codes, strict=True)))

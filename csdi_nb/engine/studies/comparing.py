@@ -17,17 +17,16 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
-from ...apps.runs import checked_seeds
-from ...csdi.gan.own_generator import name_of
-from ...csdi.scores.pretrained import load_networks
-from ..core.checks import Count, choose, conform
+from ..core.checks import Count, checked_seeds, choose, conform
 from ..core.folders import as_path, folder
 from ..data.domains import Data
 from ..model.base import Model
+from ..scores.networks import load_networks
 from ..scores.scoring import evaluate
 from .runner import Job, check_shared, taken_by
 from .summaries import Comparison
-from ..train.registry import REGISTRY
+from ..train.registry import registry
+from ..train.spec import name_of
 
 # %% ../../../nbs/engine/studies/comparing.ipynb #0b78c28a
 Entry = str | Mapping[str, Any] | Model | Callable[[int], Model | Job]
@@ -63,7 +62,7 @@ def _labelled(methods: Any) -> dict[str, Entry]:
     for label, entry in found.items():
         if isinstance(entry, str):
             found[label] = {"method": entry}
-        elif isinstance(entry, Mapping) and label in REGISTRY:
+        elif isinstance(entry, Mapping) and label in registry():
             found[label] = {"method": label, **entry}
     return found
 

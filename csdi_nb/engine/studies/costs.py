@@ -27,7 +27,6 @@ from ...apps.tables.reading.table import table
 from ...csdi.baselines.stargan.settings import STARGAN_METHODS
 from ...csdi.gan.backbones.dcgan import DcganGenerator
 from ...csdi.gan.inversion import invert
-from ...csdi.gan.latents import Pair
 from ...csdi.gan.settings import GanSettings
 from ...csdi.gan.stylegan.settings import STYLEGAN_METHODS
 from ..core.checks import Count, conform
@@ -39,7 +38,7 @@ from csdi_nb.engine.core.devices import (
     timed,
     tuned_convolutions,
 )
-from ..data.domains import Data
+from ..data.domains import Data, Pair
 from ..fitting import fit, load
 from ..model.base import Model
 from ..train.checkpoint import Checkpoint

@@ -17,7 +17,6 @@ from typing import Any
 import pandas as pd
 import torch
 
-from ...csdi.gan.own_generator import name_of
 from ..core.checks import choose
 from ..core.files import checksum, replacing
 from ..core.folders import folder
@@ -28,6 +27,7 @@ from .watching import LiveScores
 from ..train.checkpoint import FILE_NAME, Checkpoint
 from ..train.migrations import earlier_folder
 from ..train.registry import build, default_settings, spec_of
+from ..train.spec import name_of
 
 # %% ../../../nbs/engine/studies/runner.ipynb #17366b0b
 @cache

@@ -15,8 +15,8 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from ...apps.tables.reading.files import write_table
 from ..data.domains import Data
+from ..data.tables.writing import write_table
 from ..fitting import load
 from ..model.base import Model
 from ..scores.distance import energy_distance

@@ -31,7 +31,6 @@ class TrainSettings:
     # "auto" is bf16 on a device that is faster with it. Penalties are always in float32.
     precision: Literal["float32", "bf16", "auto"] = "float32"
 
-    model: ClassVar[str] = ""  # the trained model's "module:name", if it is not the method's usual one
     fixed_shapes: ClassVar[bool] = True  # of batches, so that it pays cuDNN to try its algorithms
     # Settings that leave the steps already taken as they were, and so may change on resuming.
     adjustable: ClassVar[tuple[str, ...]] = ("steps", "checkpoint_every", "accumulate", "precision")

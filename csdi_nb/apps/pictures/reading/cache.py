@@ -22,10 +22,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .files import Square, frames_of, read_images
+from .files import read_images
 from .survey import check_scale, reading_for, survey
 from ....engine.core.files import replacing
 from ....engine.core.lock import locked
+from ....engine.data.images.depth import Square, frames_of
 
 # %% ../../../../nbs/apps/pictures/reading/cache.ipynb #18f65fbd
 class Decoded(NamedTuple):

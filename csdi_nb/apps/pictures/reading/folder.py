@@ -17,19 +17,18 @@ import pandas as pd
 from torch import Tensor
 
 from .cache import decoded
-from .files import Square
 from .layout import folder_layout
 from ...splits import split
-from ....engine.core.checks import Range, Seed, choose, conform
+from ....engine.core.checks import Range, Seed, conform
 from ....engine.core.folders import as_path, folder
 from ....engine.data.domains import Data
-from ....engine.data.images.depth import FULL_WHITE, Reading
+from ....engine.data.images.depth import FULL_WHITE, Reading, Square
 from ....engine.data.images.pixels import Pixels, trusted
 from ....engine.data.spaces import Space
 
 # %% ../../../../nbs/apps/pictures/reading/folder.ipynb #e5baf2a8
 class ImageFolder(Data):
-    "Images that remember their files. Get one from `image_folder`."
+    "Images whose `factors` are their `file`, from `root`, and any `frame`. Get one from `image_folder`."
 
     def __init__(
         self,
@@ -38,15 +37,14 @@ class ImageFolder(Data):
         root: Path | None = None,
         **known: Any,
     ) -> None:
+        stacks = any(frame for rows in files.values() for _, frame in rows)
+        notes = {domain: pd.DataFrame(rows, columns=["file", "frame"]) for domain, rows in files.items()}
         with trusted():
-            super().__init__(images, **known)
-        self._files, self.root = files, root
+            super().__init__(
+                images, notes=notes if stacks else {d: x[["file"]] for d, x in notes.items()}, **known
+            )
+        self.root = root
         self._again: Callable[[dict[str, Any]], Data] | None = None
-
-    def factors(self, domain: str) -> pd.DataFrame:
-        "Each image's `file`, as a path from the dataset's folder, and its `frame` if there are stacks."
-        found = pd.DataFrame(self._files[choose("domain", domain, self._files)], columns=["file", "frame"])
-        return found if any(frame for rows in self._files.values() for _, frame in rows) else found[["file"]]
 
     def in_space(self, space: Space) -> Data:
         if not (self._again and isinstance(space, Pixels) and "square" in space.origin):

@@ -1,0 +1,5 @@
+"""Scores of translated pictures, beside simple tools."""
+
+from .translations import FAITHFULNESS
+
+SCORES = [FAITHFULNESS]

@@ -27,15 +27,14 @@ from .pairs import colour_scores, lamps, lined_up, middle, scanners
 from ..translator.colour_statistics import colour_statistics, neutral, toned
 from ....csdi.datasets.mnist import colored_mnist, read_colour
 from ....csdi.datasets.sketches import photos_and_sketches, random_colours, sketch
-from ....csdi.scores.pretrained import embed
 from ....engine.core.checks import choose
 from ....engine.core.folders import folder
 from ....engine.data.domains import Data
 from ....engine.model.base import Model
 from ....engine.nets.embeddings import ResnetFeatures
 from ....engine.nets.frames import resized
-from ....engine.scores.distance import frechet_distance
 from ....engine.scores.judge import Judge, agreement
+from ....engine.scores.networks import embed
 from ....engine.scores.retrieval import identified, layout
 from ....engine.studies.runner import Job
 
@@ -194,15 +193,15 @@ class TranslatorStudy:
         return Judge(_thumbnails(torch.cat(x)), torch.cat(labels), steps)
 
     @cache  # noqa: B019
-    def _resnet(self) -> tuple[ResnetFeatures, Any, dict[str, Tensor]]:
-        "The network, a classifier of the domain on its features, and the features of the held-out pictures."
+    def _resnet(self) -> tuple[ResnetFeatures, Any]:
+        "The network, and a classifier of the domain on its features."
         from sklearn.linear_model import LogisticRegression
 
         data, network, cpu = self.data("night"), ResnetFeatures(folder("weights")), torch.device("cpu")
         seen = {domain: embed(network, data.tensor(domain), cpu) for domain in data.domains}
         labels = [domain for domain, rows in seen.items() for _ in rows]
         probe = LogisticRegression(max_iter=1000).fit(torch.cat([*seen.values()]).numpy(), labels)
-        return network, probe, {t.source: embed(network, t.x, cpu) for t in self.trials("night")}
+        return network, probe
 
     def _scores(self, task: str, trial: Trial, y: Tensor) -> dict[str, float]:
         data = self.data(task)
@@ -222,10 +221,9 @@ class TranslatorStudy:
         for name, describe in (("edges", edge_directions), ("layout", layout)):
             scores[f"input_by_{name}"] = identified(describe(y), describe(trial.x))
         if self.preset != "smoke":
-            network, probe, real = self._resnet()
+            network, probe = self._resnet()
             features = embed(network, y, torch.device("cpu"))
             scores["read_by_resnet"] = float((probe.predict(features.numpy()) == trial.target).mean())
-            scores["frechet_resnet18"] = frechet_distance(real[trial.target], features)
         return scores
 
     def scores(self, task: str, seeds: list[int]) -> pd.DataFrame:

@@ -14,13 +14,14 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
+from ..file_translation import Enlarges
 from .colour_statistics import colour_statistics
 from .translation import Reader, Route, translate, translation
-from ....csdi.gan.latents import Pair
 from ....engine.core.checks import Count, conform
+from ....engine.data.domains import Pair
 from ....engine.data.images.pixels import Pixels, as_float
 from ....engine.model.base import seeded
-from ....engine.model.capabilities import Encodes, Enlarges, Painter, Restyles, Splits, in_any_form
+from ....engine.model.capabilities import Encodes, Painter, Restyles, Splits, in_any_form
 from ....engine.nets.frames import resized
 from ....engine.train.checkpoint import Checkpoint
 
@@ -36,7 +37,7 @@ class _PictureCodes(Splits, Encodes):
         self, checkpoint: Checkpoint, device: torch.device, product: nn.Module | None = None
     ) -> None:
         super().__init__(checkpoint, device, product)
-        self.space = replace(cast(Pixels, self.space), any_size=True)
+        self.space = replace(Pixels.of(self), any_size=True)
 
     def _batches(self, x: Tensor) -> Iterator[tuple[slice, Tensor]]:
         size = max(1, 2**18 // max(x.shape[2] * x.shape[3], self._generator.side**2))

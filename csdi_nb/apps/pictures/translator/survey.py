@@ -16,8 +16,8 @@ from .grade_fitting import sample_sites
 from .pooled import sample_levels
 from .settings import TranslatorSettings
 from .tiles import are_tiles, layouts
-from ....csdi.gan.augment import is_one_sided
 from ....engine.data.domains import Data
+from ....engine.nets.frames import is_one_sided
 
 # %% ../../../../nbs/apps/pictures/translator/survey.ipynb #37f4e730
 def _describe(codec: Codec, data: Data, position: int, rows: Tensor, rng: torch.Generator) -> list[Tensor]:

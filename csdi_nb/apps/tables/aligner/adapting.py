@@ -16,13 +16,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .moving import measured
 from .settings import AlignerSettings
 from .styles import Styles
 from .training import align, check_sizes, some_of
+from ..reading.survey import fences
 from ....engine.data.tables.columns import Columns
 from ....engine.data.tables.labels import check_spellings, find_domains
 from ....engine.data.tables.layout import annotations_of
-from ....engine.data.tables.ranges import fences
 from ....engine.data.tables.values import Values, listed
 from ....engine.maths.clusters import drawn_from, summarised
 from ....engine.train.checkpoint import Checkpoint
@@ -109,7 +110,7 @@ def adapted(run: Checkpoint, styles: Styles, space: Columns, x: Any) -> Checkpoi
         at = at[some_of(len(at), len(space.features), 2)]
         values = np.concatenate([*space.checked("x", matrix[at], notes.index[at])])
         space = _knowing(space, name, labels[name], values)
-        rows = space.measured("new_rows", values, notes.iloc[at], name)[0]
+        rows = measured(space, "new_rows", values, notes.iloc[at], name)[0]
         _check_spanned(styles, rows, name, domains)
         for part, entry in _style(styles, rows, space, settings).items():
             state[part] = torch.cat([state[part], entry[None]])

@@ -21,18 +21,18 @@ from torch import Tensor
 from tqdm import tqdm
 
 from .adapting import adapted
+from .moving import in_units, measured, moved_counts, shifted
 from .styles import Styles
-from .support import support_of
+from .support import Matches, support_of
 from .training import NARROW
-from ....csdi.gan.latents import Pair
 from ....engine.core.checks import Seed, conform
 from ....engine.core.host import one_thread
+from ....engine.data.domains import Pair
 from ....engine.data.tables.annotated import MOST_DENSE
 from ....engine.data.tables.columns import Columns
-from ....engine.data.tables.counts import moved_counts
 from ....engine.data.tables.layout import annotations_of
 from ....engine.data.tables.values import MOST_VALUES, Values, listed
-from ....engine.model.capabilities import Encodes, Matches, in_any_form
+from ....engine.model.capabilities import Encodes, in_any_form
 
 # %% ../../../../nbs/apps/tables/aligner/model.ipynb #b5fa7303
 STRETCH = 2**21  # values that are worked on at once
@@ -53,6 +53,7 @@ class _Block(NamedTuple):
 class _AlignerCodes(Encodes, Matches):
     space: Columns
     _generator: Styles
+    fewest_scored = 100  # it has too few weights to learn rows by heart
     progress = True  # whether to show a bar for a large matrix that takes some seconds
 
     @cached_property
@@ -60,7 +61,7 @@ class _AlignerCodes(Encodes, Matches):
         return {}
 
     def _block(self, at: NDArray[np.intp], domain: int, values: Values, notes: pd.DataFrame) -> _Block:
-        seen, explained = self.space.measured("x", values, notes, self.domains[domain])
+        seen, explained = measured(self.space, "x", values, notes, self.domains[domain])
         z = self._generator.coordinates(rows := self._generator.levelled(seen, domain))
         return _Block(at, domain, values, rows, z, self._generator.content(z, domain), explained.to(z))
 
@@ -181,7 +182,10 @@ class AlignerModel(_AlignerCodes):
             )
             + b.explained
         )
-        change, level = space.in_units(change).cpu(), space.in_units(level).cpu() + torch.tensor(space.centre)
+        change, level = (
+            in_units(space, change).cpu(),
+            in_units(space, level).cpu() + torch.tensor(space.centre),
+        )
         held = np.isnan(b.values)
         absent = space.unmeasured or {}
         held[:, absent.get(self.domains[b.domain], [])] = True
@@ -196,7 +200,7 @@ class AlignerModel(_AlignerCodes):
         if space.total:
             y = moved_counts(values, space.total, level * torch.from_numpy(~held), change, seed)
         else:
-            y = space.shifted(values, level.numpy(), change.numpy(), seed)
+            y = shifted(space, values, level.numpy(), change.numpy(), seed)
         return np.where(held, b.values, y)
 
     def stretches(

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ....engine.maths.clusters import k_means
 from ....engine.maths.transport import matching
 
 # %% ../../../../nbs/apps/tables/scores/faults.ipynb #cd6f52f7
@@ -29,10 +30,7 @@ def detail_kept(before: Tensor, after: Tensor, real: Tensor) -> float:
 # %% ../../../../nbs/apps/tables/scores/faults.ipynb #07b09374
 def regions(x: Tensor, most: int) -> Tensor:
     "For each row, one of up to `most` clusters, of about 60 rows or more."
-    from sklearn.cluster import KMeans
-
-    count = max(1, min(most, len(x.unique(dim=0)) // 60))
-    return torch.from_numpy(KMeans(count, n_init=1, random_state=0).fit_predict(x.numpy())).long()
+    return k_means(x, min(most, len(x.unique(dim=0)) // 60))
 
 
 def difference_left(after: Tensor, real: Tensor) -> float:

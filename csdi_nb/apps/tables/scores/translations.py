@@ -19,8 +19,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...pictures.scores.translations import directions
-from ..aligner.support import LEAST_SUPPORT
+from ..aligner.moving import compared
+from ..aligner.support import LEAST_SUPPORT, Matches
 from .baselines import BASELINES, leading, shift_and_gain
 from csdi_nb.apps.tables.scores.faults import (
     arrangement_kept,
@@ -31,11 +31,10 @@ from csdi_nb.apps.tables.scores.faults import (
 )
 from .neighbours import label_transfer, mixing, neighbours_kept
 from ....engine.data.tables.columns import Columns
-from ....engine.data.tables.rows import Table
 from ....engine.model.base import Model
-from ....engine.model.capabilities import Encodes, Matches, Pools, Restyles, SamplesCodes, Translates, can
+from ....engine.model.capabilities import Encodes, Pools, Restyles, SamplesCodes, Translates, can
 from ....engine.scores.distance import energy_distance
-from ....engine.scores.score import FEWEST, Inputs, Limit, Row, Score
+from ....engine.scores.score import FEWEST, Inputs, Limit, Row, Score, directions
 
 # %% ../../../../nbs/apps/tables/scores/translations.ipynb #6153c5b5
 @dataclass(eq=False)
@@ -109,7 +108,7 @@ def _compared(pair: _Pair, y: Tensor, merit: bool = True) -> Iterator[tuple[str,
 
 def _scaled(model: Model, rows: Any, domain: str = "") -> Tensor:
     "As the model scales them, less any covariates' effect, and with NaN where it takes no notice."
-    return replace(cast(Columns, model.space), axes=None).compared(rows, domain)
+    return compared(replace(Columns.of(model), axes=None), rows, domain)
 
 
 def _in_one_style(model: Model, content: Tensor, domain: str) -> Tensor:
@@ -124,13 +123,11 @@ def _filled(x: Tensor, kept: Tensor) -> Tensor:
 def _pair(inputs: Inputs, rows: Mapping[str, Tensor], x: Any, real: Any) -> _Pair:
     model, labels = inputs.model, None
     if inputs.labels is not None:
-        own, theirs = (
-            cast(Table, inputs.real).labels(d, inputs.labels)[at.numpy()] for d, at in rows.items()
-        )
+        own, theirs = (inputs.real.labels(d, inputs.labels)[at.numpy()] for d, at in rows.items())
         labels = own, theirs
     a, b = (_scaled(model, part, domain) for part, domain in zip((x, real), rows, strict=True))
     kept = (a.isnan().float().mean(0) <= 0.5) & (b.isnan().float().mean(0) <= 0.5)
-    spread = torch.tensor(cast(Columns, model.space).spread)[kept]
+    spread = torch.tensor(Columns.of(model).spread)[kept]
     return _Pair(_filled(a, kept), _filled(b, kept), labels, spread, kept)
 
 # %% ../../../../nbs/apps/tables/scores/translations.ipynb #53f027dd

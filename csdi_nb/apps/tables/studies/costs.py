@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from scipy import sparse
 
-from .... import jobs
+from .. import job
 from ..reading.table import table
 from ..scores.neighbours import label_transfer, mixing
 from ....engine.core.checks import extra
@@ -94,7 +94,7 @@ def _write_cells(path: Path, cells: int, genes: int) -> None:
 
 def _job(root: Path) -> dict[str, float]:
     watch = Stopwatch(torch.device("cpu"))
-    jobs.table(
+    job.table(
         root / "cells.h5ad",
         "batch",
         target="b",

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -54,7 +53,7 @@ class Task:
 
     @property
     def space(self) -> Columns:
-        return cast(Columns, self.data.space)
+        return Columns.of(self.data)
 
     def values(self, rows: pd.DataFrame) -> Values:
         "In the units of the scores: those of the table, with counts log-normalised."

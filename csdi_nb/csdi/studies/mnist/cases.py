@@ -13,15 +13,14 @@ from typing import Any
 import pandas as pd
 import torch
 
-from ....apps.runs import checked_seeds
 from ...gan.settings import GanSettings, with_changes
-from ...scores.pretrained import load_networks
 from .runs import fetch_weights, study_data
-from ....engine.core.checks import Weight, conform, conform_all
+from ....engine.core.checks import Weight, checked_seeds, conform, conform_all
 from ....engine.core.devices import pick_device
 from ....engine.core.folders import as_path, folder
 from ....engine.data.domains import Data
 from ....engine.model.base import Model
+from ....engine.scores.networks import load_networks
 from ....engine.studies.comparing import compare_cases
 from ....engine.studies.runner import Job
 from ....engine.train.registry import default_settings

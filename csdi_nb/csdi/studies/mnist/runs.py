@@ -14,11 +14,10 @@ import pandas as pd
 import torch
 
 from ...datasets.mnist import colored_mnist
-from ...gan.latents import Pair
 from ...methods import preset_settings
 from ....engine.core.checks import choose
 from ....engine.core.folders import folder
-from ....engine.data.domains import Data
+from ....engine.data.domains import Data, Pair
 from ....engine.fitting import fit
 from ....engine.model.base import Model
 from ....engine.nets.perceptual import VggFeatures

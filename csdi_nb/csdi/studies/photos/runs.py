@@ -23,7 +23,6 @@ from ...baselines.stargan.settings import STARGAN_METHODS
 from ...datasets.mnist import colored_mnist
 from ...datasets.sketches import photos_and_sketches, random_colours, recoloured, sketch
 from ...gan.stylegan.settings import STYLEGAN_METHODS
-from ...scores.pretrained import Network, load_networks
 from ...scores.translations import generation_scores, translation_scores
 from ....engine.core.checks import Range, choose, conform
 from ....engine.core.folders import as_path, folder
@@ -31,6 +30,7 @@ from ....engine.data.domains import Data
 from ....engine.fitting import load
 from ....engine.model.base import Model
 from ....engine.nets.perceptual import VggFeatures
+from ....engine.scores.networks import Network, load_networks
 from ....engine.scores.retrieval import LINE_UP, identified
 from ....engine.studies.runner import Job, check_shared, taken_by
 from ....engine.train.registry import default_settings

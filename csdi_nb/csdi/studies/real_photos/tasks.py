@@ -17,11 +17,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ....apps.pictures.file_translation import write_images
 from ....apps.pictures.reading.folder import ImageFolder, image_folder
-from ....apps.tables.reading.files import write_table
 from ....engine.core.checks import choose
 from ....engine.core.folders import as_path, folder
+from ....engine.data.images.pixels import write_images
+from ....engine.data.tables.writing import write_table
 
 # %% ../../../../nbs/csdi/studies/real_photos/tasks.ipynb #7df90b6b
 _TOYS = ("car", "cow", "dog", "horse")

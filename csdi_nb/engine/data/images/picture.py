@@ -51,11 +51,32 @@ def upright(values: NDArray[Any], orientation: int) -> NDArray[Any]:
 # %% ../../../../nbs/engine/data/images/picture.ipynb #100f424b
 def deep_colour(file: Any) -> bool:
     "Whether an open file may have more bits than Pillow would give."
-    if file.mode[0] in "IF" or not getattr(file, "filename", "") or not file.tile:
+    if file.mode[0] in "IF" or not getattr(file, "filename", ""):
+        return False
+    if file.format == "TIFF":
+        return bool(file.mode.startswith("RGB") and np.max(file.tag_v2.get(258, 1)) > 8)  # bits a sample
+    if not file.tile:
         return False
     if file.format == "PPM" and isinstance(most := file.tile[0][3][-1], int) and most > 255:
         raise ValueError("it has 16-bit colour. Save it as PNG or TIFF")
     return bool(file.format == "JPEG2000" or (file.format == "PNG" and ";16" in str(file.tile)))
+
+
+def _deep_frame(file: Any, profiles: bool) -> NDArray[Any]:
+    import imagecodecs
+    import tifffile
+
+    if file.format == "TIFF":
+        with tifffile.TiffFile(file.filename) as tiff:
+            page: Any = tiff.pages[file.tell()]
+            values = np.moveaxis(page.asarray(), page.axes.index("S"), -1)
+            orientation = page.tags.valueof(0x0112, 1)
+    else:
+        decode = imagecodecs.png_decode if file.format == "PNG" else imagecodecs.jpeg2k_decode
+        values = np.atleast_3d(decode(Path(file.filename).read_bytes()))
+        orientation = file.getexif().get(0x0112, 1)
+    profile = file.info.get("icc_profile") if profiles and values.shape[2] > 2 else None
+    return upright(srgb_values(values, profile)[None], orientation)
 
 
 def _frame(image: Image.Image, profiles: bool) -> NDArray[Any]:
@@ -74,14 +95,7 @@ def from_pillow(file: Any, profiles: bool = True, animation: bool = False) -> Pi
     check_size(file.height, file.width, 4 * count * file.height * file.width)
     tags: dict[str, Any] = {}
     if deep_colour(file):
-        import imagecodecs
-
-        decode = imagecodecs.png_decode if file.format == "PNG" else imagecodecs.jpeg2k_decode
-        values = np.atleast_3d(decode(Path(file.filename).read_bytes()))
-        values = srgb_values(
-            values, file.info.get("icc_profile") if profiles and values.shape[2] > 2 else None
-        )
-        values = upright(values[None], file.getexif().get(0x0112, 1))
+        values = _deep_frame(file, profiles)
     elif count == 1:
         values = _frame(file, profiles)[None]
     else:

@@ -16,11 +16,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ....apps.tables.reading.covariates import covariate_effect
 from .annotated import dense
 from .counts import check_counts, log_normalised
 from .layout import Layout, annotations_of
-from .ranges import moved_with_zeros, rounded, valid
+from .ranges import rounded, valid
 from .values import Name, Values, check_finite, feature_values, listed
 
 # %% ../../../../nbs/engine/data/tables/columns.ipynb #8b7385e6
@@ -144,7 +143,7 @@ class Columns(Layout):
         values = log_normalised(values, self.total) if self.total else values
         return np.arcsinh(values / self.knees) if self.knees else values
 
-    def _standardised(self, x: Values) -> Values:
+    def standardised(self, x: Values) -> Values:
         spread = np.array(self.spread)
         return (x - self.centre) / np.where(spread > 0, spread, np.inf)
 
@@ -153,39 +152,11 @@ class Columns(Layout):
         if self.fences:
             ends = np.array([*self.fences.values()])
             x = x.clip(ends[:, 0].min(0), ends[:, 1].max(0))
-        return self._standardised(x)
+        return self.standardised(x)
 
     def scaled(self, name: str, x: Any) -> Values:
         "The features of `x` (N, features), centred and scaled. Gaps are NaN, and wild cells at their fence."
         return np.concatenate([self._tamed(values) for values in self.blocks(name, x)])
-
-    def measured(self, name: str, values: Values, notes: pd.DataFrame, domain: str) -> tuple[Tensor, Tensor]:
-        """What the aligner sees of checked `values` (N, features) of `domain`, and what covariates explain.
-
-        Both are (N, *shape). The first lacks the second, and is NaN for gaps, wild cells and what the domain
-        did not measure. `notes` has the rows' other columns.
-        """
-        x = self.modelled(values)
-        if self.axes is not None:
-            return (seen := self.seen(values)), torch.zeros_like(seen)
-        ignored = np.zeros(x.shape, bool)
-        if self.fences:
-            low, high = self.fences.get(domain, self.fences[""])
-            if (ignored := (x < low) | (x > high)).sum() > 20 + np.count_nonzero(x) / 4:
-                raise ValueError(
-                    f"Many values of {name} lie far outside all that the model was fitted to. "
-                    "Give them in the same units, and transformed in the same way."
-                )
-        ignored[:, (self.unmeasured or {}).get(domain, [])] = True
-        z = torch.from_numpy(self._standardised(x)).float().masked_fill_(torch.from_numpy(ignored), torch.nan)
-        if not self.covariates:
-            return z, z.new_zeros(()).expand_as(z)
-        explained = torch.from_numpy(covariate_effect(self.covariates, name, notes)).float()
-        return z - explained, explained
-
-    def compared(self, rows: pd.DataFrame, domain: str) -> Tensor:
-        "The first part of `measured`, for the `rows` of a frame."
-        return self.measured("data", np.concatenate([*self.blocks("data", rows)]), rows, domain)[0]
 
     def _projected(self, scaled: Values) -> Values:
         return scaled if self.axes is None else scaled @ np.transpose(self.axes) / np.square(self.axes).sum(1)
@@ -204,29 +175,11 @@ class Columns(Layout):
             check_finite(name, dense(self.matrix(name, x)), annotations_of(x).index, self.features)
         return torch.cat([self.seen(values) for values in self.blocks(name, x)])
 
-    def in_units(self, change: Tensor) -> Tensor:
-        "A difference of outputs (N, *shape) as one of features (N, features), or of their logarithms."
-        change = change if self.axes is None else change @ change.new_tensor(self.axes)
-        return change * change.new_tensor(self.spread)
-
-    def shifted(self, values: Values, level: Values, change: Values, seed: int | None) -> Values:
-        """Values that are no counts, when the `modelled` mean of like rows takes a `change` from `level`.
-
-        All are (N, features). With no `seed`, nothing is left to chance.
-        """
-        x = self.modelled(values)
-        y = moved_with_zeros(self.ranges, x, level, change, seed) if self.ranges else x + change
-        if self.knees:
-            y = np.where(y == x, values, np.sinh(y) * self.knees)
-        if self.ranges:
-            return valid(self.ranges, values, y, seed)
-        return np.where(values < 0, y, y.clip(min=0)) if self.knees else y
-
     def write(self, outputs: Tensor, x: pd.DataFrame | None = None) -> pd.DataFrame:
         "Features in the user's units. Translations of `x` keep its totals, and what components leave out."
         scaled = outputs.double().numpy()
         if self.axes is not None and x is not None:
-            own = np.concatenate([self._standardised(self.modelled(part)) for part in self.blocks("x", x)])
+            own = np.concatenate([self.standardised(self.modelled(part)) for part in self.blocks("x", x)])
             scaled = own + (scaled - self._projected(self.scaled("x", x))) @ self.axes
         elif self.axes is not None:
             scaled = scaled @ self.axes

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_float_dtype, is_integer_dtype
+from torch import Tensor
 
 from ...core.checks import choose
 from ..spaces import Space
@@ -38,7 +39,8 @@ class _Reading(Space):
     kind = "table"
     noun = "rows"
     distances_matter = True
-    method = "aligner"
+    called = "a table"
+    fewest_scored = 10  # fewer would give findings by chance
 
     def _slot(self, name: str, cells: Any) -> tuple[Any, NDArray[np.intp]]:
         x, names = slot(cells, self.layer, self.obsm)
@@ -61,6 +63,17 @@ class _Reading(Space):
 
     def like(self, y: Any, x: Any) -> Any:
         return y.to_numpy().reshape(x.shape) if isinstance(x, np.ndarray) else y
+
+    def returned(self, name: str, x: Any) -> Tensor:
+        if not isinstance(x, pd.DataFrame):
+            values = np.asarray(x.cpu() if isinstance(x, Tensor) else x, np.float64)
+            if values.shape[1:] != (size := len(self.features),):
+                raise ValueError(f"decode must return rows of {size} features, not {values.shape}.")
+            x = pd.DataFrame(values, columns=self.features)
+        return self.read(name, x)
+
+    def handed(self, x: Any, most: int) -> Sequence[pd.DataFrame]:
+        return [pd.DataFrame(np.concatenate([*self.blocks("x", x)]), columns=self.features)]
 
     def at_once(self, n: int) -> int:
         return min(n, max(200, 2**24 // len(self.features)))

@@ -19,6 +19,7 @@ from scipy import sparse
 from torch import Tensor
 
 from ...core.checks import choose
+from ...core.subjects import default_method
 from ..domains import Data, Rows, digest
 from ..spaces import Space
 from .annotated import OnDisk, as_frame, beside, is_anndata
@@ -79,12 +80,11 @@ class Table(Data):
         frame = self._frame.iloc[self._span(domain)]
         return frame.iloc[rows if isinstance(rows, slice) else np.asarray(rows).reshape(-1)].copy()
 
-    def measured(self, domain: str, rows: Rows = slice(None)) -> Tensor:
-        "What the aligner sees of the domain's rows: (N, *shape), with NaN for what it ignores."
-        return self._columns.compared(self.observations(domain, rows), domain)
-
     def check_plain(self, method: str) -> None:
-        space, advice = self._columns, f"Only the aligner takes such a table, and not {method}."
+        space, advice = (
+            self._columns,
+            f"Only the {default_method('table')} takes such a table, and not {method}.",
+        )
         if space.covariates:
             raise ValueError(f"The table has covariates. {advice}")
         for domain, at in (space.unmeasured or {}).items():

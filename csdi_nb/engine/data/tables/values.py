@@ -15,6 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_integer_dtype
 
+from ...core.subjects import default_method
+
 # %% ../../../../nbs/engine/data/tables/values.ipynb #140d6f37
 Name = str | int
 ROW = "spreadsheet row"  # the name of an index that holds a file's row numbers
@@ -53,10 +55,11 @@ def check_finite(
     if (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
         row, at = np.argwhere(bad)[0]
         infinite = np.isinf(values[row, at])
+        missing = f"Only the {default_method('table')} takes those."
         raise ValueError(
             f"{name} has {bad.sum():,} {'infinite' if infinite else 'missing'} values, the first in column "
             f"{features[at]!r} at {place(index, index[row])}. "
-            + ("Replace them, or leave those cells empty." if infinite else "Only the aligner takes those.")
+            + ("Replace them, or leave those cells empty." if infinite else missing)
         )
     return values
 
