@@ -24,7 +24,7 @@ gpu-wheels:  ## Where there is a package index: fill wheels/, to copy to a GPU w
 gpu-check:  ## On a GPU: check every method, and time every paper preset. It installs nothing
 	for wheel in $(wildcard wheels/*.whl); do $(PYTHON) -m zipfile --extract $$wheel wheels/unpacked || exit; done
 	PYTHONPATH=wheels/unpacked $(if $(wildcard $(INSTALLED)),$(if $(wildcard wheels/*.whl),$(PYTHON),$(BIN)/python),$(PYTHON)) \
-		-c "from csdi_nb.reproduction.device_check import main; raise SystemExit(main())" $(CHECK)
+		-c "from csdi_nb.benchmarks.device_check import main; raise SystemExit(main())" $(CHECK)
 
 test: lint  ## Everything that CI checks
 	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal

@@ -13,7 +13,7 @@ from kernel import execute
 import csdi_nb as cs
 from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.studies.parameters import parse
-from csdi_nb.reproduction.plans import PLANS, parameters_of
+from csdi_nb.reproduction.command import planned_jobs
 
 pytestmark = pytest.mark.slow
 BIN = Path(sys.executable).parent
@@ -103,11 +103,10 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
     assert tables
     steps = {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")}
     assert steps == STEPS.get(name, {16})
-    if name in PLANS:  # `csdi reproduce --plan` names the runs that the notebook makes
-        with chdir(tmp_path):
-            planned = {job.folder for job in PLANS[name](parameters_of(name, values | {"preset": "smoke"}))}
-        made = {path.parent for path in (tmp_path / "runs").rglob("checkpoint.pt")}
-        assert planned == made or (name == "tuned_baselines" and len(planned) == len(made))
+    with chdir(tmp_path):  # `csdi reproduce --plan` names the runs that the notebook makes
+        planned = set(planned_jobs(name, values | {"preset": "smoke"}))
+    made = {path.parent for path in (tmp_path / "runs").rglob("checkpoint.pt")}
+    assert not planned or planned == made or (name == "tuned_baselines" and len(planned) == len(made))
 
 
 def test_every_experiment_that_trains_takes_settings():

@@ -11,7 +11,7 @@ import torch
 from two_processes import CASES, photos
 
 import csdi_nb as cs
-from csdi_nb.csdi.studies.photos.runs import launch
+from csdi_nb.csdi.studies.photos import launch
 from csdi_nb.engine.data.images.pixels import write_images
 
 pytestmark = pytest.mark.slow

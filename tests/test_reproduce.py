@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 import torch
 
+from csdi_nb.benchmarks import device_check as check
 from csdi_nb.cli import main
 from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.studies.parameters import parse
 from csdi_nb.reproduction import command
-from csdi_nb.reproduction import device_check as check
 from csdi_nb.reproduction.items import commands, items, with_tables
 
 
@@ -67,7 +67,7 @@ def test_the_check_needs_only_the_wheels_that_are_prepared_for_it(tmp_path):
     code = f"""
 import sys, concurrent.futures, torch
 sys.modules.update(dict.fromkeys({absent!r}.split()))
-from csdi_nb.reproduction import device_check as check
+from csdi_nb.benchmarks import device_check as check
 check.worker = concurrent.futures.ThreadPoolExecutor
 sys.exit(check.main())
 """

@@ -7,8 +7,7 @@ import torch
 from torchvision.models import alexnet, resnet18
 
 import csdi_nb as cs
-from csdi_nb.csdi.studies.mnist.cases import Case, Study
-from csdi_nb.csdi.studies.mnist.runs import preset_run
+from csdi_nb.csdi.studies.mnist import fetch_vgg, mnist_study
 from csdi_nb.engine.nets.embeddings import ResnetFeatures
 from csdi_nb.engine.scores.networks import embed
 
@@ -66,13 +65,8 @@ def test_images_too_small_for_lpips_are_refused(data, weights):
 
 def test_missing_weights_stop_a_study_before_it_trains(offline, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"(?s)alexnet-owt.*resnet18.*inception-2015"):
-        Study("paper", [0], "cpu", {}, "auto", "")
-    study = Study("smoke", [0], "cpu", {"divergence": "vgg16"}, "none", "elsewhere")
+        mnist_study("smoke", [0], "cpu", {}, "lpips frechet fid")
+    study = mnist_study("smoke", [0], "cpu", {"divergence": "vgg16"}, "none", "elsewhere")
     with pytest.raises(FileNotFoundError, match=r"vgg16-397923af\.pth in elsewhere"):
-        study.scores({("csdi",): Case()}, ["method"], invert=True)
+        fetch_vgg(study)
     assert not (tmp_path / "runs").exists()
-
-
-def test_a_run_with_other_settings_does_not_pass_for_the_presets(data, offline):
-    fit(data, run="runs/mnist-smoke-seed0", steps=16, eps=0.1)
-    assert preset_run(data, "smoke", 0, "cpu", {}).settings.eps == 1e-8

@@ -69,7 +69,8 @@ def preset_settings(method: str, preset: str, backbone: object) -> Any:
         raise ValueError("The backbone 'photo' is for csdi and csdi_no_orth, and not for bi_gan.")
     usual = _PRESETS[name][choose("preset", preset, _PRESETS[name])]
     tuned = {} if preset == "paper" else _TUNED.get((method, name), {})
-    return replace(usual, **_METHODS[method] | tuned | {"backbone": name})
+    changes: dict[str, Any] = _METHODS[method] | tuned | {"backbone": name}
+    return replace(usual, **changes)
 
 # %% ../../nbs/csdi/methods.ipynb #23171ced
 def _usual_backbone(method: str, preset: str, data: Data) -> str:

@@ -130,7 +130,7 @@ def replicates_of(data: Data, domain: str, replicate: Name) -> NDArray[Any]:
         raise ValueError(
             f"The replicates {replicate!r} have {problem} in {domain!r}. An interval needs at least two."
         )
-    return found
+    return np.asarray(found)
 
 
 def effects(

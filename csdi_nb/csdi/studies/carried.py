@@ -21,7 +21,7 @@ from ..scores.recovery import recovery
 from ...engine.data.domains import BlockTruth, ClassTruth, Data
 from ...engine.model.base import Model
 from ...engine.scores.judge import agreement, effective_number
-from ...engine.studies.runner import Job
+from ...engine.studies.study import Cases, Study
 from ...engine.studies.summaries import Comparison
 from ...jacobian import carry, loop_gap
 from ...jacobian.products import Decoder
@@ -93,9 +93,9 @@ def _gaps(model: Model, n: int) -> _Found:
 
 # %% ../../../nbs/csdi/studies/carried.ipynb #f334f62d
 def carried_scores(
-    jobs: Mapping[tuple[str, int], Job], ways: Mapping[str, list[str]], n: int, loops: int
+    study: Study, cases: Cases, ways: Mapping[str, list[str]], n: int, loops: int
 ) -> Comparison:
-    "Of `jobs` by label and seed, in each label's `ways`, on `n` samples and `loops` triangles a domain."
+    "Of the `cases`, in each label's `ways`, on `n` samples and `loops` triangles a domain."
 
     def scored(data: Data, way: str, model: Model) -> pd.DataFrame:
         score = _digits if isinstance(data.truth, ClassTruth) else _factors
@@ -103,11 +103,12 @@ def carried_scores(
         rows += [(*row, loops) for row in _gaps(model, loops)] if loops and way == "as it is" else []
         return pd.DataFrame(rows, columns=["metric", "domain", "value", "n"])
 
+    study.jobs(cases)
     tables = {
         (f"{label}, {way}", seed): job.scores(partial(scored, job.data, way), "carried", way, n, loops)
         for label in ways
         for way in ways[label]
-        for (name, seed), job in jobs.items()
-        if name == label
+        for seed in study.seeds
+        for job in [study.job(cases[label], seed)]
     }
     return Comparison(pd.concat(tables, names=["method", "seed"]).droplevel(-1).reset_index())

@@ -22,8 +22,8 @@ from torch.utils.flop_counter import flop_registry
 from ...engine.core.checks import choose
 from ...engine.core.host import one_thread
 from ...engine.data.domains import Data
+from ...engine.studies.costs import trial_run
 from ...engine.train.registry import default_settings
-from ...reproduction.presets import trial_run
 
 # %% ../../../nbs/csdi/studies/efficiency.ipynb #998a1dbb
 class _Counter(TorchDispatchMode):

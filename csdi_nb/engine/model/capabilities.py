@@ -21,7 +21,7 @@ from .base import Model
 
 # %% ../../../nbs/engine/model/capabilities.ipynb #66e0a26b
 class Capability(Model, ABC):
-    "A mixin. A subclass that is declared with `named=True` is one, and provides the operations that it defines."
+    "A mixin. A subclass with `named=True` is one, and provides the operations that it defines."
 
     def __init_subclass__(cls, named: bool = False) -> None:
         inherited = {name for base in cls.__bases__ for name in getattr(base, "capabilities", ())}

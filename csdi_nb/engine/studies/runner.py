@@ -6,6 +6,7 @@
 __all__ = ['study_folder', 'kept_table', 'Job', 'taken_by', 'check_shared']
 
 # %% ../../../nbs/engine/studies/runner.ipynb #f6b1483a
+import ast
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,14 +26,23 @@ from ..fitting import fit, load, starting_point
 from ..model.base import Model
 from .watching import LiveScores
 from ..train.checkpoint import FILE_NAME, Checkpoint
-from ..train.migrations import earlier_folder
 from ..train.registry import build, default_settings, spec_of
 from ..train.spec import name_of
 
 # %% ../../../nbs/engine/studies/runner.ipynb #17366b0b
+def _without_words(source: str) -> str:
+    "The syntax tree of `source`, which has no comments, with its docstrings taken out too."
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = ""
+    return ast.dump(tree)
+
+
 @cache
 def _scoring_code() -> str:
-    return checksum(*(p.read_text("utf-8") for p in sorted(Path(str(files("csdi_nb"))).rglob("[!_]*.py"))))
+    modules = sorted(Path(str(files("csdi_nb"))).rglob("[!_]*.py"))
+    return checksum(*(_without_words(module.read_text("utf-8")) for module in modules))
 
 
 def study_folder(study: str | Path) -> Path:
@@ -62,6 +72,7 @@ class Job:
     device: str | torch.device
     settings: Mapping[str, Any]
     run: Path | None = None
+    teacher: "Job | None" = None  # a run that must be trained first
 
     @cached_property
     def _start(self) -> Checkpoint:
@@ -74,9 +85,14 @@ class Job:
         return self.settings.get("generator")
 
     @cached_property
+    def all_settings(self) -> Any:
+        "Every setting of the run."
+        return spec_of(self.method).settings(**self._start.settings)
+
+    @cached_property
     def _free(self) -> set[str]:
         "The settings that may change without making it another run. A schedule's end is not among them."
-        return {*spec_of(self.method).settings(**self._start.settings).adjustable} - {"decay_steps"}
+        return {*self.all_settings.adjustable} - {"decay_steps"}
 
     @cached_property
     def _family(self) -> Path:
@@ -94,15 +110,14 @@ class Job:
     @cached_property
     def folder(self) -> Path:
         "The run folder."
-        usual = self.run or self._family / str(self._start.settings["steps"])
-        if self.run or usual.exists() or isinstance(self.study, Path) or self._generator is not None:
-            return usual
-        return earlier_folder(folder("runs"), vars(self._start), self._free - {"steps"}) or usual
+        return self.run or self._family / str(self._start.settings["steps"])
 
     def model(self, progress: bool = False, watch: Callable[[Path], object] | None = None) -> Model:
         "The model, trained as far as it still needs. A `paper` run shows samples and scores as it goes."
         settings = dict(self.settings) if self.run else dict(self._start.settings)
         settings["generator"] = self._generator
+        if self.teacher:
+            self.teacher.model(progress)
         if not self.run and not (self.folder / FILE_NAME).exists():
             for steps in [steps for steps in self.lengths() if steps < settings["steps"]][-1:]:
                 load(self._family / str(steps), generator=self._generator, device="cpu").save(self.folder)

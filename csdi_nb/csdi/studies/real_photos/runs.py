@@ -8,7 +8,7 @@ __all__ = ['VARIANTS', 'untrained', 'RealStudy', 'independent', 'trunk_features'
 # %% ../../../../nbs/csdi/studies/real_photos/runs.ipynb #6812b996
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -53,10 +53,11 @@ class RealStudy:
     home: str
     preset: str
     device: str
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any]
+    read: Callable[..., Data]  # a folder of pictures
 
     def __post_init__(self) -> None:
-        self.task = load_task(self.name, self.home, self.preset)
+        self.task = load_task(self.name, self.home, self.preset, self.read)
         check_shared(self.settings, ["csdi"], self.task.data, self.preset)
         self.judge = Judge(self.task, vit(self.preset, pick_device(self.device)))
 

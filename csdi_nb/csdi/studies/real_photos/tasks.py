@@ -6,21 +6,21 @@
 __all__ = ['TASKS', 'Pairs', 'Task', 'load_task']
 
 # %% ../../../../nbs/csdi/studies/real_photos/tasks.ipynb #9fae1f15
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import permutations, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from ....apps.pictures.reading.folder import ImageFolder, image_folder
 from ....engine.core.checks import choose
 from ....engine.core.folders import as_path, folder
-from ....engine.data.images.pixels import write_images
+from ....engine.data.domains import Data, Rows
+from ....engine.data.images.pixels import trusted, write_images
 from ....engine.data.tables.writing import write_table
 
 # %% ../../../../nbs/csdi/studies/real_photos/tasks.ipynb #7df90b6b
@@ -48,17 +48,17 @@ class Task:
     "A dataset, its held-out part, and what is known of every file."
 
     name: str
-    data: ImageFolder
-    held_out: ImageFolder
+    data: Data
+    held_out: Data
     known: pd.DataFrame
-    judged: ImageFolder  # what the judge learns from: `data`, before any of it was left out
+    judged: Data  # what the judge learns from: `data`, before any of it was left out
 
     @property
     def of_toys(self) -> bool:
         "Whether it is one of ETH-80's."
         return "toy" in self.known
 
-    def labels(self, part: ImageFolder, domain: str) -> pd.DataFrame:
+    def labels(self, part: Data, domain: str) -> pd.DataFrame:
         "What is known of the pictures of a `domain`, in their order. `part` is `data` or `held_out`."
         return self.known.loc[part.factors(domain).file]
 
@@ -83,22 +83,22 @@ def _toy_labels(files: "pd.Series[str]") -> pd.DataFrame:
     return pd.DataFrame({"toy": toy, **view}, pd.Index(files))
 
 
-def _toys_of(part: ImageFolder, held_out: ImageFolder | None = None) -> ImageFolder:
-    files = {d: [(file, 0) for file in part.factors(d).file] for d in _TOYS}
-    return ImageFolder({d: part.tensor(d) for d in _TOYS}, files, origin=part.origin, held_out=held_out)
+def _part(data: Data, rows: Mapping[str, Rows], held_out: Data | None) -> Data:
+    "Some `rows` of some domains."
+    notes = {d: data.factors(d).iloc[cast(Any, at)].reset_index(drop=True) for d, at in rows.items()}
+    with trusted():
+        pictures = {d: data.tensor(d, at) for d, at in rows.items()}
+        return Data(pictures, held_out=held_out, notes=notes, origin=data.origin)
 
 
-def _mostly_from_own_side(data: ImageFolder, known: pd.DataFrame) -> ImageFolder:
-    rng, images, files = np.random.default_rng(0), {}, {}
+def _mostly_from_own_side(data: Data, known: pd.DataFrame) -> Data:
+    rng, rows = np.random.default_rng(0), {}
     for domain in data.domains:
         labels = known.loc[data.factors(domain).file]
         away = np.arctan2(labels.y, labels.x) - np.radians(36 * labels.toy)
-        kept = np.flatnonzero((np.cos(away) > np.cos(np.radians(70))) | (rng.random(len(labels)) < 0.1))
-        images[domain], files[domain] = (
-            data.tensor(domain, kept.tolist()),
-            [(f, 0) for f in labels.index[kept]],
-        )
-    return ImageFolder(images, files, origin=data.origin, held_out=data.held_out)
+        kept = (np.cos(away) > np.cos(np.radians(70))) | (rng.random(len(labels)) < 0.1)
+        rows[domain] = np.flatnonzero(kept).tolist()
+    return _part(data, rows, data.held_out)
 
 
 def _stand_in(name: str) -> Path:
@@ -118,18 +118,19 @@ def _stand_in(name: str) -> Path:
     return root
 
 
-def load_task(name: str, home: str, preset: str) -> Task:
-    "The task whose folder is in `home`, or in the data folder. For the preset `smoke`, noise stands in."
+def load_task(name: str, home: str, preset: str, read: Callable[..., Data]) -> Task:
+    "The task whose folder is in `home` or the data folder, as `read` reads it. For `smoke`, noise stands in."
     name = choose("task", name, TASKS)
     dataset = name.removesuffix("_dependent")
     root = _stand_in(dataset) if preset == "smoke" else as_path("path", home or folder("data")) / dataset
     if not root.is_dir():
         raise FileNotFoundError(f"There is no folder {root}. data/README.md says where to get it.")
-    data = image_folder(root, {"smoke": 32, "gpu": 256}.get(preset, 128), held_out=1 / 7)
+    data = read(root, {"smoke": 32, "gpu": 256}.get(preset, 128), held_out=1 / 7)
     held_out = data.held_out
-    assert isinstance(held_out, ImageFolder)
+    assert held_out is not None
     if dataset == "eth80":
-        data = _toys_of(data, held_out := _toys_of(held_out))
+        toys = dict.fromkeys(_TOYS, slice(None))
+        data = _part(data, toys, held_out := _part(held_out, toys, None))
     files = pd.concat([part.factors(d).file for part in (data, held_out) for d in data.domains])
     known = _toy_labels(files) if dataset == "eth80" else pd.DataFrame(index=files)
     if dataset == "celeba":

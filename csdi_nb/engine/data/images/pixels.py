@@ -178,7 +178,7 @@ class Pixels(Space):
         return as_float(self.read(name, self.clip(as_float(x.cpu())) if isinstance(x, Tensor) else x))
 
     def handed(self, x: Any, most: int) -> Sequence[Tensor]:
-        return as_float(self.read("x", x)).split(most)
+        return [*as_float(self.read("x", x)).split(most)]
 
     def clip(self, outputs: Tensor) -> Tensor:
         return outputs.clamp(-1, 1)
