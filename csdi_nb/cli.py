@@ -6,173 +6,140 @@
 __all__ = ['main']
 
 # %% ../nbs/cli.ipynb #8ab4d83e
-import argparse
+import dis
 import gc
 import inspect
 import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+import tyro
 
 from .engine.core.checks import choose
-from .engine.core.folders import as_path
 from .engine.studies.notebooks import experiments, run_experiment
 from .engine.studies.parameters import Parameter, parse
 
 # %% ../nbs/cli.ipynb #54eac4cc
-def _list(only: str | None) -> None:
+def _list(name: str | None = None, /) -> None:
+    """Show the experiments, their parameters and what they regenerate.
+
+    Args:
+        name: Show only this experiment.
+    """
     known = experiments()
-    for name in [choose("experiment", only, known)] if only else known:
-        experiment = known[name]
-        print(f"{name}\n  {experiment.summary}")
-        for parameter, p in experiment.parameters.items():
-            print(f"    {f'{parameter}: {p.type} = {p.default}':38} {p.meaning}")
-        print()
+    shown = {name: known[choose("experiment", name, known)]} if name else known
+    for subject, some in groupby(shown.items(), lambda item: item[1].subject):
+        print(f"== {subject} ==\n")
+        for title, experiment in some:
+            print(f"{title}\n  {experiment.summary}")
+            for parameter, p in experiment.parameters.items():
+                print(f"    {f'{parameter}: {p.type} = {p.default}':38} {p.meaning}")
+            print()
+
+
+def _run(name: str, /, parameter: Sequence[str] = (), output: Path | None = None) -> None:
+    """Run an experiment through papermill.
+
+    Args:
+        name: An experiment that `csdi list` shows.
+        parameter: A name and its value.
+        output: The executed notebook; by default a new one in the runs folder.
+    """
+    run_experiment(name, parameter, output)
 
 # %% ../nbs/cli.ipynb #833eb5da
-_JOBS = {
-    "table": "translate a table's rows between its domains",
-    "images": "translate a folder's images between its domains",
+_COMMANDS = {  # each one's function, which is imported only when it is asked for, and its summary
+    "table": ("csdi_nb.apps.tables.job:table", "translate a table's rows between its domains"),
+    "images": ("csdi_nb.apps.pictures.job:images", "translate a folder's images between its domains"),
+    "translate": ("csdi_nb.apps.pictures.job:translate", "translate a folder of images with a stored run"),
+    "reproduce": ("csdi_nb.reproduction.command:reproduce", "regenerate the papers' figures and tables"),
+    "list": ("csdi_nb.cli:_list", "show the experiments, their parameters and what they regenerate"),
+    "run": ("csdi_nb.cli:_run", "run an experiment through papermill"),
+}
+
+# %% ../nbs/cli.ipynb #f8ea2c60
+_FORMS: dict[str, Any] = {  # by the argument's name
+    **dict.fromkeys(["path", "folder", "stored"], Annotated[str, tyro.conf.Positional]),
+    **dict.fromkeys(["passthrough", "features", "covariates", "settings"], str | None),
+    "domain": str,
+    "watch": Annotated[None, tyro.conf.Suppress],
+    "only": Annotated[tuple[list[str], ...], tyro.conf.UseAppendAction],
+    "parameter": Annotated[
+        tuple[str, ...], tyro.conf.UseAppendAction, tyro.conf.arg(aliases=["-p"], metavar="NAME VALUE")
+    ],
 }
 
 
-def _add_job(command: argparse.ArgumentParser, job: Callable[..., object]) -> None:
-    command.description, _, rest = (inspect.getdoc(job) or "").partition("\n")
-    meanings = dict(re.findall(r"^    (\w+): (.*(?:\n     .*)*)", rest, re.MULTILINE))
-    kinds: dict[object, dict[str, Any]] = {
-        int | None: {"type": int, "metavar": "N"},
-        bool: {"action": argparse.BooleanOptionalAction},
-        bool | None: {"action": argparse.BooleanOptionalAction},
-        Sequence[int]: {"type": int, "nargs": "+", "metavar": "N"},
-    }
-    for name, p in inspect.signature(job).parameters.items():
-        usual = "" if p.default in (p.empty, None, True) else f" Default: {p.default}."
-        options = {"help": meanings[name] + usual, **kinds.get(p.annotation, {})}
-        if name == "path":
-            command.add_argument(name, metavar="FILE" if job.__name__ == "table" else "FOLDER", **options)
-        elif name != "watch":
-            command.add_argument(
-                f"--{name}", required=p.default is p.empty, default=argparse.SUPPRESS, **options
-            )
-
-
-def _job(name: str, given: dict[str, Any]) -> None:
-    if "settings" in given:
-        given["settings"] = parse("settings", given["settings"], {"settings": Parameter("dict", "", "")})
-    os.environ.setdefault("MPLBACKEND", "agg")
-    getattr(import_module("csdi_nb.jobs"), name)(**given)
-
-# %% ../nbs/cli.ipynb #d7efda0f
-def _translate(given: argparse.Namespace) -> None:
-    from csdi_nb.apps.pictures.outputs import translate_folder
-    from csdi_nb.engine.fitting import load
-    from csdi_nb.engine.train.processes import ProcessGroup
-
-    run = as_path("run", given.run)
-    seeds = sorted(run.glob("seed*/checkpoint.pt"))  # as `csdi images` lays out its runs
-    device = ProcessGroup().device or given.device
-    model = load(seeds[0] if seeds and not (run / "checkpoint.pt").exists() else run, device=device)
-    written = translate_folder(
-        model,
-        given.folder,
-        given.source,
-        given.target,
-        given.out,
-        given.seed,
-        style_from=given.style_from,
-        progress=True,
-    )
-    print(f"Wrote {len(written):,} images into {given.out}")
-
-
-def _add_translate(command: argparse.ArgumentParser) -> None:
-    command.add_argument("run", help="a run folder of a model of images")
-    command.add_argument("folder", help="the images to translate, in it or below it")
-    command.add_argument("--source", required=True, help="the domain that they are in")
-    command.add_argument("--target", required=True, help="the domain to translate them into")
-    command.add_argument("--out", required=True, help="the folder for the results; no file is replaced")
-    style = command.add_mutually_exclusive_group()
-    style.add_argument("--style-from", help="an image of the target, whose style all get")
-    style.add_argument("--seed", type=int, help="give each image a sampled style")
-    command.add_argument("--device", default="auto", help="auto, cpu or cuda")
-
-# %% ../nbs/cli.ipynb #f8ea2c60
-def _add_reproduce(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--preset", default="quick", help="smoke, quick, or paper for the papers' protocols")
-    words = "by the paper's number, such as table5, fig4 or cxvae:table1"
-    command.add_argument("--only", nargs="+", action="extend", default=[], metavar="ITEM", help=words)
-    command.add_argument("--plan", action="store_true", help="print the runs and their hours, and train none")
-    command.add_argument("--device", default="auto", help="auto, cpu or cuda")
-
-
-def _with_values(words: Sequence[str], command: argparse.ArgumentParser) -> Iterator[str]:
-    "Each flag joined to its value, which argparse would take for another flag if it began with a dash."
-    actions = command._option_string_actions
+def _joined(words: Sequence[str]) -> Iterator[str]:
+    "A value such as `-dox` is joined to its flag, or it would be taken for another."
     left = list(words)
     while left:
         word = left.pop(0)
         if word == "-p" and len(left) >= 2:
-            yield f"-p={left.pop(0)}={left.pop(0)}"
-        elif word in actions and actions[word].nargs is None and left and left[0] not in actions:
+            yield f"--parameter={left.pop(0)}={left.pop(0)}"
+        elif re.fullmatch(r"--[^=]+", word) and left and re.match(r"-(?![ph]$)[^-]", left[0]):
             yield f"{word}={left.pop(0)}"
         else:
             yield word
 
 
-def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser("csdi", description="Separate content from style, and translate.")
-    commands = parser.add_subparsers(dest="command", required=True)
-    for name, words in _JOBS.items():
-        command = commands.add_parser(name, help=words, allow_abbrev=False)
-        if arguments[:1] == [name]:  # it takes seconds to import, which the other commands are spared
-            _add_job(command, getattr(import_module("csdi_nb.jobs"), name))
-    _add_translate(commands.add_parser("translate", help="translate a folder of images with a stored run"))
-    _add_reproduce(commands.add_parser("reproduce", help="regenerate the papers' figures and tables"))
-    words = "show the experiments, their parameters and what they regenerate"
-    listing = commands.add_parser("list", help=words, description=f"{words.capitalize()}.")
-    listing.add_argument("name", nargs="?", help="show only this experiment")
-    run = commands.add_parser("run", help="run an experiment through papermill")
-    run.add_argument("name", help="an experiment that `csdi list` shows")
-    run.add_argument("-p", action="append", default=[], metavar="NAME VALUE", help="set a parameter")
-    run.add_argument(
-        "--output", type=Path, help="the executed notebook (default: a new one in the runs folder)"
+def _parsed(words: Sequence[str]) -> partial[object]:
+    "The function that these `words` ask for, with its arguments."
+    if not words or words[0] not in _COMMANDS:
+        print("Separate content from style, and translate.\n")
+        print(*(f"  csdi {name:10} {summary}" for name, (_, summary) in _COMMANDS.items()), sep="\n")
+        raise SystemExit(0 if words[:1] in (["-h"], ["--help"]) else 2)
+    function = resolve_name(_COMMANDS[words[0]][0])
+
+    def bound(*arguments: Any, **keywords: Any) -> partial[object]:
+        if text := keywords.get("settings"):
+            keywords["settings"] = parse("settings", text, {"settings": Parameter("dict", "", "")})
+        if "only" in keywords:
+            keywords["only"] = [*chain(*keywords["only"])]
+        return partial(function, *arguments, **keywords)
+
+    signature = inspect.signature(function)
+    flags = [p.replace(annotation=_FORMS.get(name, p.annotation)) for name, p in signature.parameters.items()]
+    bound.__doc__, bound.__annotations__ = function.__doc__, {flag.name: flag.annotation for flag in flags}
+    vars(bound)["__signature__"] = signature.replace(parameters=flags)
+    return tyro.cli(
+        bound, prog=f"csdi {words[0]}", args=[*_joined(words[1:])], config=(tyro.conf.DisallowNone,)
     )
-    chosen = commands.choices.get(arguments[0], parser) if arguments else parser
-    given = parser.parse_args([*_with_values(arguments, chosen)])
-    if not all("=" in pair for pair in getattr(given, "p", ())):
-        run.error("-p takes a name and a value")
-    return given
+
+# %% ../nbs/cli.ipynb #13eba00a
+def _is_refusal(error: Exception) -> bool:
+    if isinstance(error, FloatingPointError | MemoryError | OSError):
+        return True
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if trace is None or not trace.tb_frame.f_globals["__name__"].startswith("csdi_nb"):
+        return False
+    return dis.opname[trace.tb_frame.f_code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     "The `csdi` command. Returns its exit status."
-    given = _parsed(sys.argv[1:] if arguments is None else list(arguments))
+    os.environ.setdefault("MPLBACKEND", "agg")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"csdi: {message}", file=sys.stderr)
-            if given.command == "list":
-                _list(given.name)
-            elif given.command == "translate":
-                _translate(given)
-            elif given.command == "reproduce":
-                from csdi_nb.reproduction.command import reproduce
-
-                only = [part for words in given.only for part in words.split(",")]
-                reproduce(given.preset, only, given.plan, given.device)
-            elif given.command == "run":
-                run_experiment(given.name, given.p, given.output)
-            else:
-                _job(given.command, {name: value for name, value in vars(given).items() if name != "command"})
-    except (FloatingPointError, MemoryError, ModuleNotFoundError, OSError, TypeError, ValueError) as error:
-        print(f"csdi: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
-        return 1
+            _parsed(sys.argv[1:] if arguments is None else list(arguments))()
     except KeyboardInterrupt:
         print("\ncsdi: stopped. The same command resumes.", file=sys.stderr)
         return 130
+    except Exception as error:
+        if not _is_refusal(error):
+            raise
+        print(f"csdi: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        return 1
     finally:
         if arguments is None:  # the process is about to end, and a last collection would take a second
             gc.freeze()

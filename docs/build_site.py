@@ -8,6 +8,7 @@ import subprocess
 import sys
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +20,7 @@ from nbconvert import MarkdownExporter
 
 import csdi_nb as cs
 from csdi_nb import jacobian
+from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.train.registry import registry
 
 ROOT = Path(__file__).parents[1]
@@ -129,7 +131,9 @@ def main(out: Path) -> None:
         shutil.copy(ROOT / "docs/site.css", stage)
         config = yaml.safe_load((ROOT / "docs/site.yml").read_text("utf-8")) | {"docs_dir": "pages"}
         parts = {title: pages for part in config["nav"] for title, pages in part.items()}
-        parts["Reproduction"].append({"Experiments": contents(ROOT / "nbs/experiments", "")})
+        for subject, some in groupby(experiments().items(), lambda item: item[1].subject):
+            pages = [{title: f"nbs/experiments/{title}.md"} for title, _ in some]
+            parts["Reproduction"].append({f"Experiments: {subject}": pages})
         parts["Reference"].append({"Library": contents(ROOT / "nbs", str(config["nav"]))})
         Path(name, "mkdocs.yml").write_text(yaml.safe_dump(config), "utf-8")
         subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=name, check=True)

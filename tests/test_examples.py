@@ -90,9 +90,7 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
 def test_a_pages_commands_have_real_flags_and_parameters(page):
     lines = [line for code in blocks(page, "sh") for line in code.splitlines()]
     for line in [*lines, *re.findall(r"`(csdi run [a-z_]+ -p .*?)`", PAGES[page])]:
-        if (
-            line.startswith("csdi ")
-            and (given := _parsed(shlex.split(line, comments=True)[1:])).command == "run"
-        ):
-            for name, _, text in (pair.partition("=") for pair in given.p):
-                parse(name, text, experiments()[given.name].parameters)
+        if line.startswith("csdi "):
+            given = _parsed(shlex.split(line, comments=True)[1:])
+            for name, _, text in (pair.partition("=") for pair in given.keywords.get("parameter", ())):
+                parse(name, text, experiments()[given.args[0]].parameters)

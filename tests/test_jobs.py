@@ -28,8 +28,8 @@ def elsewhere(tmp_path, monkeypatch):
 @pytest.fixture
 def unscored(monkeypatch):
     """For tests of where files go, which need not wait for the report and the figures."""
-    for name in ("runs.Results.judge", "runs.Results.keep", "tables.alignment", "tables.code_pairs"):
-        monkeypatch.setattr(f"csdi_nb.jobs.{name}", Mock())
+    for name in ("runs.Results.judge", "runs.Results.keep", "tables.job.alignment", "tables.job.code_pairs"):
+        monkeypatch.setattr(f"csdi_nb.apps.{name}", Mock())
     for name in ("contact_sheet", "translations"):
         monkeypatch.setattr(f"csdi_nb.apps.pictures.job.{name}", Mock())
 
@@ -167,7 +167,7 @@ def test_results_are_not_mixed_with_the_images(out, capsys):
 
 
 def test_a_failed_report_loses_nothing(monkeypatch, capsys):
-    monkeypatch.setattr("csdi_nb.engine.scores.scoring.evaluate", Mock(side_effect=ValueError("no score")))
+    monkeypatch.setattr("csdi_nb.engine.scores.scoring.evaluate", Mock(side_effect=MemoryError("no score")))
     rows(labels=["+/+", "-/-"]).to_csv("t.csv", index=False)
     assert csdi(f"{TABLE} --target -/- --out out") == 1 and "are in out" in capsys.readouterr().err
     assert len(pd.read_csv("out/translated_to_-_-.csv")) == len(pd.read_csv("out/codes.csv")) == 60

@@ -1,118 +1,166 @@
-"""The package keeps its shape: imports point down only, and each question is asked in one place."""
+"""The package keeps its shape: the papers are the trunk, and the engine knows none of its subjects."""
 
 import ast
 import re
 import subprocess
 import sys
+from functools import cache
 from importlib.util import resolve_name
+from pathlib import Path
 
-LAYERS = [
-    {"core"},
-    {"jacobian", "nets", "data", "metrics"},
-    {"train"},
-    {"methods"},
-    {"model"},
-    {"fitting", "evaluation", "plots"},
-    {"jobs"},
-    {"studies"},
-    {"cli", "launch"},
-]
-LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-STRANGERS = LAYERS[1]  # parts that know nothing of each other
+import pytest
+
+from csdi_nb import SUBJECTS
+from csdi_nb.engine.train.registry import registry
+
+PACKAGE = Path(__file__).parents[1] / "csdi_nb"
+TOP = {"benchmarks", "cli", "data", "jobs", "launch", "plots", "reproduction"}  # which may import anything
+MAY_IMPORT = {  # besides itself
+    "jacobian": (),
+    "engine": ("jacobian", "SUBJECTS"),
+    "csdi": ("jacobian", "engine"),
+    "cxvae": ("jacobian", "engine"),
+    "apps.runs": ("engine",),
+    "apps.splits": (),
+    "apps.tables": ("jacobian", "engine", "apps.runs", "apps.splits"),
+    "apps.pictures": ("jacobian", "engine", "apps.runs", "apps.splits"),
+    "apps.pictures.studies": ("csdi.datasets",),  # the translator is also tried on the paper's digits
+}
+ENGINE_LAYERS = ["core", "data", "maths", "nets", "train", "model", "fitting", "scores", "plots", "studies"]
 
 
-def imports(root):
-    """(the importing part of the package, the imported name), for imports at any depth of any module."""
-    for path in (root / "csdi_nb").rglob("*.py"):
-        *package, module = path.relative_to(root).with_suffix("").parts
-        part = [*package, module][1]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if part[0] != "_" else ():
+@cache
+def sources():
+    """The text of every exported module, by its dotted name within the package."""
+    paths = (path for path in PACKAGE.rglob("*.py") if path.name != "_modidx.py")
+    return {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path.read_text("utf-8") for path in paths
+    }
+
+
+@cache
+def imports():
+    """(the importing module, the imported name), for imports at any depth of any module."""
+    found = []
+    for module, text in sources().items():
+        package = f"csdi_nb.{module}".rpartition(".")[0]
+        for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Import):
-                yield from ((part, alias.name) for alias in node.names)
+                found += [(module, alias.name) for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
-                base = resolve_name("." * node.level + (node.module or ""), ".".join(package))
-                yield from ((part, f"{base}.{alias.name}") for alias in node.names)
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                found += [(module, f"{base}.{alias.name}") for alias in node.names]
+    return found
 
 
-def test_imports_point_down(root):
-    edges = {
-        (part, name.split(".")[1])
-        for part, name in imports(root)
-        if name.startswith("csdi_nb") and "__" not in name
+def own_imports():
+    return [
+        (module, name.removeprefix("csdi_nb.")) for module, name in imports() if name.startswith("csdi_nb.")
+    ]
+
+
+def within(name, part):
+    return f"{name}.".startswith(f"{part}.")
+
+
+def test_the_papers_import_no_app_and_the_engine_no_subject():
+    assert set(SUBJECTS) < set(MAY_IMPORT) and len(own_imports()) > 1000
+    for module, name in own_imports():
+        if module.split(".")[0] not in TOP:
+            allowed = [x for part, more in MAY_IMPORT.items() if within(module, part) for x in (part, *more)]
+            assert any(within(name, part) for part in allowed), f"{module} imports {name}"
+
+
+def test_the_engines_imports_point_down():
+    for module, name in own_imports():
+        if within(module, "engine") and within(name, "engine"):
+            own, imported = (ENGINE_LAYERS.index(x.split(".")[1]) for x in (module, name))
+            assert imported <= own, f"{module} imports {name}"
+
+
+def words_in_code(text):
+    """Those in its names and strings, but not in its docstrings."""
+    nodes = [*ast.walk(ast.parse(text))]
+    docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and id(node) not in docstrings:
+            yield from re.findall(r"\w+", node.value)
+        elif isinstance(node, ast.Name | ast.Attribute):
+            yield getattr(node, "id", None) or node.attr
+
+
+def test_the_engine_knows_no_method_by_name():
+    assert "cxvae" in words_in_code(sources()["cxvae.settings"])
+    for module, text in sources().items():
+        if within(module, "engine"):
+            assert not set(words_in_code(text)) & set(registry()), module
+
+
+def test_notebooks_mirror_modules():
+    for module, text in sources().items():
+        if not module.endswith("__init__"):
+            assert re.search(rf"File to edit: (\.\./)+nbs/{module.replace('.', '/')}\.ipynb", text), module
+
+
+def test_the_engine_asks_the_kind_of_data_only_to_look_something_up():
+    asking = {
+        m for m, text in sources().items() if within(m, "engine") and re.search(r"\.kind\b|kind_of\(", text)
     }
-    assert ("methods", "train") in edges
-    assert {part for part, _ in imports(root)} == set(LEVEL), "Give each new part a layer."
-    for part, imported in edges:
-        assert LEVEL[imported] <= LEVEL[part], f"{part} imports {imported}"
-        assert part == imported or not {part, imported} <= STRANGERS, f"{part} imports {imported}"
+    looking_up = {
+        "engine.data.domains",
+        "engine.train.registry",
+        "engine.scores.score",
+        "engine.plots.models",
+    }
+    dtypes = {"engine.data.images.depth", "engine.data.images.pixels", "engine.data.tables.annotated"}
+    assert asking - dtypes == {"engine.data.spaces", *looking_up}
 
 
-def sources(root):
-    package = root / "csdi_nb"
-    paths = (path for path in package.rglob("*.py") if path.name[0] != "_")
-    return {path.relative_to(package).with_suffix("").as_posix(): path.read_text("utf-8") for path in paths}
-
-
-def test_only_entry_points_lie_at_the_top_and_notebooks_mirror_modules(root):
-    modules = sources(root)
-    assert {name for name in modules if "/" not in name} == {"cli", "fitting", "launch"}
-    for name, text in modules.items():
-        assert re.search(rf"File to edit: (\.\./)+nbs/{name}\.ipynb", text), name
-
-
-def test_only_spaces_read_the_kind_of_data_from_a_rank(root):
-    asking = {n for n, text in sources(root).items() if re.search(r"\.ndim|\.dim\(\)|len\(\S*shape", text)}
+def test_only_spaces_read_the_kind_of_data_from_a_rank():
+    asking = {m for m, text in sources().items() if re.search(r"\.ndim|\.dim\(\)|len\(\S*shape", text)}
     # The penalty broadcasts over outputs of any rank, and the translator takes a lone picture as a reference.
-    other_reasons = {"jacobian/guards", "jacobian/rows", "model/translator"}
-    other_reasons |= {"jacobian/convolutions", "jacobian/norms"}  # PyTorch's layers take several ranks
-    other_reasons |= {"data/images/tiff", "data/images/survey"}  # which compare files' axes and channels
-    assert asking - other_reasons == {"core/spaces", "data/images/pixels", "data/tables/layout"}
-
-
-def test_above_the_methods_only_scores_and_figures_are_looked_up_by_kind(root):
-    above = {
-        name: text for name, text in sources(root).items() if LEVEL[name.split("/")[0]] > LEVEL["methods"]
+    other_reasons = {m for m in asking if within(m, "jacobian")} | {"apps.pictures.translator.model"}
+    other_reasons |= {"apps.pictures.reading.tiff", "engine.data.images.depth"}  # which compare files' axes
+    assert asking - other_reasons == {
+        "engine.data.spaces",
+        "engine.data.images.pixels",
+        "engine.data.tables.layout",
     }
-    asking = {name for name, text in above.items() if re.search(r"space\.kind|kind_of\(", text)}
-    assert asking == {"evaluation/score", "plots/models"}
 
 
-def test_only_models_and_methods_ask_a_models_class(root):
-    modules = sources(root)
-    classes = {name for text in modules.values() for name in re.findall(r"^class (\w+Model)\b", text, re.M)}
+def test_nothing_asks_a_models_class():
+    classes = {name for text in sources().values() for name in re.findall(r"^class (\w+Model)\b", text, re.M)}
     assert {"GroupModel", "TranslatorModel"} <= classes
-    for name, text in modules.items():
-        if not name.startswith(("model/", "methods/")):
-            asked = " ".join(re.findall(r"(?:isinstance|issubclass|type)\(.*", text))
-            assert not classes & set(re.findall(r"\w+", asked)), name
+    for module, text in sources().items():
+        asked = " ".join(re.findall(r"(?:isinstance|issubclass|type)\(.*", text))
+        assert not classes & set(re.findall(r"\w+", asked)), module
 
 
-def test_the_penalty_imports_only_torch(root):
-    for name in (name for part, name in imports(root) if part == "jacobian"):
-        assert name.startswith("csdi_nb.jacobian") or name.split(".")[0] in {
-            "torch",
-            *sys.stdlib_module_names,
-        }
+def test_the_penalty_imports_only_torch():
+    for name in (name for module, name in imports() if within(module, "jacobian")):
+        assert within(name, "csdi_nb.jacobian") or name.split(".")[0] in {"torch", *sys.stdlib_module_names}
 
 
-def loaded_by(code):
-    script = f"import sys\n{code}\nprint(*{{name.split('.')[0] for name in sys.modules}})"
-    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+@pytest.mark.slow
+def test_the_penalty_and_training_load_nothing_that_they_do_not_need(tmp_path):
+    script = f"""
+import sys
 
+def loaded():
+    print(*{{name.split(".")[0] for name in sys.modules}})
 
-def test_importing_the_penalty_loads_nothing_else():
-    loaded = loaded_by("from csdi_nb.jacobian import orthogonality")
-    assert "torch" in loaded and not loaded & {"pandas", "torchvision", "matplotlib"}
-
-
-def test_training_needs_no_notebook_tools(tmp_path):
-    loaded = loaded_by(
-        "import torch, csdi_nb as cs\n"
-        "data = cs.data.Data({name: 2 * torch.rand(4, 3, 8, 8) - 1 for name in 'ab'})\n"
-        f"cs.fit(data, preset='smoke', run={str(tmp_path)!r})"
-    )
+from csdi_nb.jacobian import orthogonality
+loaded()
+import torch, csdi_nb as cs
+data = cs.data.Data({{name: 2 * torch.rand(4, 3, 8, 8) - 1 for name in "ab"}})
+cs.fit(data, preset="smoke", run={str(tmp_path)!r})
+loaded()
+"""
+    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    penalty, training = (set(line.split()) for line in lines)
+    assert "torch" in penalty and not penalty & {"pandas", "torchvision", "matplotlib"}
     assert (tmp_path / "checkpoint.pt").exists()
-    assert not loaded & {
+    assert not training & {
         "nbdev",
         "papermill",
         "IPython",

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import csdi_nb as cs
-from csdi_nb.engine.core.lock import locked
+from csdi_nb.engine.core.files import locked
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_full_disk(data, run, monkeypatch):
 
 def test_a_second_process_waits_until_the_first_is_gone_even_if_killed(data, run):
     script = (
-        "import sys, pathlib; from csdi_nb.engine.core.lock import locked\n"
+        "import sys, pathlib; from csdi_nb.engine.core.files import locked\n"
         "with locked(pathlib.Path(sys.argv[1])): print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -70,7 +70,7 @@ def test_a_second_process_waits_until_the_first_is_gone_even_if_killed(data, run
 @pytest.mark.parametrize("problem", [errno.ENOSYS, errno.ENOLCK])
 def test_without_flock_a_job_killed_on_another_node_blocks_no_one(data, run, monkeypatch, problem):
     monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(problem, "no locks here")))
-    monkeypatch.setattr("csdi_nb.engine.core.lock.LEASE_SECONDS", 0.5)
+    monkeypatch.setattr("csdi_nb.engine.core.files.LEASE_SECONDS", 0.5)
     with locked(run):
         refused(data, run, BlockingIOError, "Another process is training")
         marker = (run / "lease").read_text()

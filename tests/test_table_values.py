@@ -185,7 +185,7 @@ def test_a_file_too_large_to_read_gives_what_a_small_one_does(tmp_path, monkeypa
         adata.write_h5ad("cells.h5ad")
     options = {"features": [*adata.var_names[:50]]} if form == "subset" else {}
     for name in ("runs.Results.judge", "runs.Results.keep", "tables.alignment", "tables.code_pairs"):
-        monkeypatch.setattr(f"csdi_nb.jobs.{name}", lambda *_, **__: None)
+        monkeypatch.setattr(f"csdi_nb.apps.{name}", lambda *_, **__: None)
     cs.jobs.table(
         "cells.h5ad", "batch", target="b", out="small", seeds=[0], run="run", progress=False, **options
     )

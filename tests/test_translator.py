@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import csdi_nb as cs
-from csdi_nb.apps.pictures.scores.recolouring import colour_transfer, pixel_gain
-from csdi_nb.apps.pictures.studies.stains import stained_tissue
+from csdi_nb.apps.pictures.scores.baselines import colour_transfer, pixel_gain
+from csdi_nb.apps.pictures.studies.pairs import stained_tissue
 from csdi_nb.apps.pictures.translator import codec, grade_choice, translation
 from csdi_nb.engine.nets.frames import resized, windows
 

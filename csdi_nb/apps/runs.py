@@ -22,8 +22,7 @@ from ..engine.core.folders import as_path, folder, is_result, leave_note, noted,
 from ..engine.data.domains import Data, stored_space
 from ..engine.fitting import fit, starting_point
 from ..engine.model.base import Model
-from ..engine.train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint
-from ..engine.train.resume import RunDiffers, resume
+from ..engine.train.checkpoint import FILE_NAME, Checkpoint, RunDiffers, read_checkpoint, resume
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,0 +1,1 @@
+"""Time and memory, for the methods of every subject."""

@@ -1,0 +1,1 @@
+"""The first paper: a GAN whose content and style have orthogonal Jacobians."""

@@ -1,0 +1,1 @@
+"""The second paper: a group VAE for conditional shift."""

@@ -1,0 +1,1 @@
+"""What every subject shares. It names no method and no score."""

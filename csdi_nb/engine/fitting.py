@@ -18,18 +18,17 @@ from torch import nn
 
 from .core.checks import Seed, conform, conform_all
 from .core.devices import pick_device
+from .core.files import locked
 from .core.folders import as_path
-from .core.lock import locked
 from .data.domains import Data, stored_space
 from .data.tables.values import listed
 from .model.base import Model
-from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, write_checkpoint
+from .train.checkpoint import FILE_NAME, Checkpoint, read_checkpoint, resume, write_checkpoint
 from .train.loop import train
 from .train.migrations import comparable
 from .train.phases import TrainSettings
 from .train.processes import ProcessGroup
 from .train.registry import build, default_settings, methods_with, runs_on_mps, spec_of
-from .train.resume import resume
 from .train.spec import Maker, name_of
 
 # %% ../../nbs/engine/fitting.ipynb #e15ca77b

@@ -68,7 +68,15 @@ def _spelled_out(pair: str) -> str:
 def reproduce(
     preset: str = "quick", only: Sequence[str] = (), plan: bool = False, device: str = "auto"
 ) -> None:
-    "Run the items that `only` names, or all. With `plan`, print their runs and hours instead."
+    """Regenerate the papers' figures and tables.
+
+    Args:
+        preset: smoke, quick, or paper for the papers' protocols.
+        only: Items by the paper's number, such as table5, fig4 or cxvae:table1.
+        plan: Print the runs and their hours, and train none.
+        device: auto, cpu or cuda.
+    """
+    only = [part for words in only for part in words.split(",")]
     wanted = commands(items(only), choose("preset", preset, ("smoke", "quick", "paper")))
     place, total, absent, failed = pick_device(device), 0.0, [], []
     print(f"{preset}, on a {describe_device(place)}" if wanted else "These items have nothing to run.")

@@ -1,0 +1,1 @@
+"""Translating picture files."""

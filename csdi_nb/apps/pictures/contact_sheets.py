@@ -16,8 +16,7 @@ from torch import Tensor
 from .file_translation import Enlarges
 from .reading.files import read_picture
 from .reading.folder import ImageFolder
-from .scores.baselines import pixel_pool
-from .scores.recolouring import COLOUR_BASELINES
+from .scores.baselines import COLOUR_BASELINES, pixel_pool
 from ...engine.core.checks import Count, choose, conform
 from ...engine.data.domains import Data
 from ...engine.data.images.depth import Reading

@@ -1,0 +1,1 @@
+"""Aligning the domains of a table."""

@@ -20,7 +20,7 @@ from .aligner.moving import compared
 from .aligner.settings import aligner_settings
 from .aligner.training import align
 from .scores.baselines import leading
-from .scores.faults import regions
+from .scores.measures import regions
 from ...engine.core.checks import choose
 from ...engine.data.domains import Data
 from ...engine.data.tables.columns import Columns

@@ -24,8 +24,7 @@ from ...engine.data.domains import Data
 from ...engine.data.tables.columns import Columns
 from ...engine.model.base import Model, seeded
 from ...engine.model.capabilities import Translates, require, translate_into
-from ...engine.plots.images import as_text
-from ...engine.plots.planes import on_plane
+from ...engine.plots.drawing import as_text, on_plane
 
 # %% ../../../nbs/apps/tables/plots.ipynb #47a55284
 def _coloured(ax: Axes, points: Tensor, names: NDArray[Any], title: str, legend: bool) -> None:

@@ -1,0 +1,1 @@
+"""Data whose content and style are known."""

@@ -1,0 +1,1 @@
+"""Its codes, losses and inversion."""

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from .backbones.mappings import PerDomain, mlp
+from .backbones.dense import PerDomain, mlp
 from ...engine.data.domains import Pair
 
 # %% ../../../nbs/csdi/gan/latents.ipynb #53d7aec3

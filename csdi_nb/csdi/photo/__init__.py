@@ -1,0 +1,1 @@
+"""Our backbone for photographs."""

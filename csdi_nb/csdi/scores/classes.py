@@ -14,8 +14,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from .factors import best_r2, ridge_r2
 from .health import as_rows
-from .recovery import best_r2, ridge_r2
 from ...engine.data.domains import ClassTruth, Data
 from ...engine.model.capabilities import Encodes, Painter, Restyles, Samples, Splits, can, read_both
 from ...engine.scores.judge import Judge, agreement, effective_number

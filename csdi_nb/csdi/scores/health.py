@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..gan.inversion import Coordinates
-from .recovery import best_r2
+from .factors import best_r2
 from ...engine.data.domains import Pair
 from ...engine.model.base import Model
 from ...engine.scores.distance import energy_distance

@@ -14,8 +14,7 @@ from torch import Tensor
 from .health import block_health
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Encodes, Samples, Splits
-from ...engine.scores.distance import energy_distance
-from ...engine.scores.retrieval import identified
+from ...engine.scores.distance import energy_distance, identified
 from ...engine.scores.score import FEWEST, Inputs, Limit, Row, Score, directions
 
 # %% ../../../nbs/csdi/scores/redrawn.ipynb #8884d298

@@ -14,8 +14,8 @@ from .pretrained import pretrained_scores
 from ...engine.data.domains import Data
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Restyles, Samples, Splits, can, read_both
+from ...engine.scores.distance import LINE_UP, colours, identified, layout
 from ...engine.scores.networks import DISTANCES, Network, distance_to, embed
-from ...engine.scores.retrieval import LINE_UP, colours, identified, layout
 from ...engine.scores.score import Inputs, Row, Score, directions
 
 # %% ../../../nbs/csdi/scores/translations.ipynb #dbd05551

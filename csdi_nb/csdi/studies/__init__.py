@@ -1,0 +1,1 @@
+"""What the first paper's experiments call."""

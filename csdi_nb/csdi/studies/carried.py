@@ -16,8 +16,7 @@ import torch
 from torch import Tensor
 
 from ..scores.classes import judge_for
-from ..scores.factors import true_codes
-from ..scores.recovery import recovery
+from ..scores.factors import recovery, true_codes
 from ...engine.data.domains import BlockTruth, ClassTruth, Data
 from ...engine.model.base import Model
 from ...engine.scores.judge import agreement, effective_number

@@ -31,9 +31,9 @@ from ...engine.core.folders import as_path, folder
 from ...engine.data.domains import Data
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Restyles, Samples, Splits, can, read_both
-from ...engine.plots.images import framed
+from ...engine.plots.drawing import framed
+from ...engine.scores.distance import LINE_UP, identified
 from ...engine.scores.networks import load_networks, networks_in
-from ...engine.scores.retrieval import LINE_UP, identified
 from ...engine.studies.plots import generated, sheet
 from ...engine.studies.runner import Job
 from ...engine.studies.study import Study

@@ -1,0 +1,1 @@
+"""What the second paper's experiments call."""

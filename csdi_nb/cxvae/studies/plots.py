@@ -16,8 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from torch import Tensor
 
-from ..datasets.teapot_shading import shading
-from ..datasets.teapots import render
+from ..datasets.teapots import render, shading
 from ...engine.data.domains import Data, GroupTruth
 from ...engine.data.images.pixels import as_float
 from ...engine.model.base import Model

@@ -14,8 +14,7 @@ from typing import Any
 import pandas as pd
 import torch
 
-from ..datasets.school_floors import aptitude_estimates
-from ..datasets.schools import school_scores
+from ..datasets.schools import aptitude_estimates, school_scores
 from ..datasets.teapots import teapots
 from ..scores.groups import probe_rows
 from ...engine.core.checks import choose

@@ -1,0 +1,1 @@
+"""Argument checks, folders, atomic files and devices."""

@@ -1,0 +1,1 @@
+"""Observations in domains, and the spaces that turn them into tensors."""

@@ -17,8 +17,8 @@ from torch import Tensor, nn
 
 from ..core.checks import Seed, choose, conform
 from ..core.devices import working_batch
+from ..core.files import locked
 from ..core.folders import as_path, folder
-from ..core.lock import locked
 from ..data.domains import Data, stored_space
 from ..data.tables.values import listed
 from ..train.checkpoint import FILE_NAME, Checkpoint, write_checkpoint

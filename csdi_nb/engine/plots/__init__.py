@@ -1,0 +1,1 @@
+"""Figures of any model that has the capability that they need."""

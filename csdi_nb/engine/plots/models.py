@@ -29,8 +29,7 @@ from csdi_nb.engine.model.capabilities import (
     require,
     translate_into,
 )
-from .images import draw, translation_table
-from .planes import lattice, scatter
+from .drawing import draw, lattice, scatter, translation_table
 
 # %% ../../../nbs/engine/plots/models.ipynb #8d038e0b
 class _View(NamedTuple):

@@ -1,0 +1,1 @@
+"""Training, reusing and scoring the runs behind a figure."""

@@ -9,9 +9,11 @@ __all__ = ['Experiment', 'experiments', 'run_experiment']
 import json
 import logging
 import sys
+import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -26,20 +28,23 @@ class Experiment:
     "A notebook that papermill runs."
 
     path: Path
+    subject: str
     summary: str
     parameters: dict[str, Parameter]
 
 
+@cache
 def experiments() -> dict[str, Experiment]:
-    "The installed experiments, by name."
-    found = {}
-    for path in sorted(Path(str(files("csdi_nb.notebooks"))).glob("*.ipynb")):
+    "The installed experiments by name, with the papers' first."
+    home, found = Path(str(files("csdi_nb.notebooks"))), {}
+    subjects = tomllib.loads((home / "subjects.toml").read_text("utf-8"))
+    for subject, path in ((title, home / f"{name}.ipynb") for title in subjects for name in subjects[title]):
         cells = json.loads(path.read_bytes())["cells"]
         summary = " ".join(line[1:].strip() for line in cells[0]["source"] if line.startswith(">"))
         tagged = [
             "".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", [])
         ]
-        found[path.stem] = Experiment(path, summary, declared("\n".join(tagged)))
+        found[path.stem] = Experiment(path, subject, summary, declared("\n".join(tagged)))
     return found
 
 # %% ../../../nbs/engine/studies/notebooks.ipynb #cb31d5bc
@@ -57,6 +62,8 @@ def run_experiment(name: str, pairs: Sequence[str], output: Path | None = None) 
     "With parameters as NAME=VALUE. The executed notebook goes to `output`, or else to the runs folder."
     known = experiments()
     experiment = known[choose("experiment", name, known)]
+    if not all("=" in pair for pair in pairs):
+        raise ValueError("-p takes a name and a value.")
     values = {
         key: parse(key, text, experiment.parameters) for key, _, text in (p.partition("=") for p in pairs)
     }

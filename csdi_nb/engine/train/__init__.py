@@ -1,0 +1,1 @@
+"""One loop for all methods, its checkpoints, and the registry."""

@@ -24,8 +24,7 @@ from torch import Tensor
 
 from .files import read_images
 from .survey import check_scale, reading_for, survey
-from ....engine.core.files import replacing
-from ....engine.core.lock import locked
+from ....engine.core.files import locked, replacing
 from ....engine.data.images.depth import Square, frames_of
 
 # %% ../../../../nbs/apps/pictures/reading/cache.ipynb #18f65fbd

@@ -16,8 +16,7 @@ from PIL import Image
 
 from .files import each_file, is_tiff, naming, open_picture
 from ....engine.data.images.depth import Look, Reading, deep_extremes, look_at, scale_of
-from ....engine.data.images.picture import check_size, deep_colour
-from ....engine.data.images.profiles import conversion
+from ....engine.data.images.picture import check_size, conversion, deep_colour
 
 # %% ../../../../nbs/apps/pictures/reading/survey.ipynb #0e69376a
 def _look(path: Path) -> Look:

@@ -21,8 +21,15 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffWriter
 
 from .slides import TILE, Slide, level_sizes, levels, slide_of
-from ....engine.data.images.picture import MOST_BYTES, MOST_CHANNELS, Picture, check_size, upright
-from ....engine.data.images.profiles import in_srgb, srgb_values
+from csdi_nb.engine.data.images.picture import (
+    MOST_BYTES,
+    MOST_CHANNELS,
+    Picture,
+    check_size,
+    in_srgb,
+    srgb_values,
+    upright,
+)
 
 # %% ../../../../nbs/apps/pictures/reading/tiff.ipynb #f54c2a7f
 _MODES = {PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.CIELAB: "LAB"}

@@ -19,8 +19,8 @@ from ....engine.data.domains import Data
 from ....engine.model.base import Model
 from ....engine.model.capabilities import Samples, Translates, can
 from ....engine.nets.frames import resized
+from ....engine.scores.distance import identified
 from ....engine.scores.networks import DISTANCES, Network, distance_to, embed
-from ....engine.scores.retrieval import identified
 from ....engine.scores.score import FEWEST, Inputs, Limit, Row, Score, directions
 
 # %% ../../../../nbs/apps/pictures/scores/translations.ipynb #d8626394

@@ -19,10 +19,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..reading.folder import image_folder
-from ..scores.baselines import pixel_pool, simple_tools
+from ..scores.baselines import COLOUR_BASELINES, pixel_pool, simple_tools
 from ..scores.patches import edge_directions
-from ..scores.recolouring import COLOUR_BASELINES
-from .cameras import through_cameras
+from .datasets import through_cameras
 from .pairs import colour_scores, lamps, lined_up, middle, scanners
 from ..translator.colour_statistics import colour_statistics, neutral, toned
 from ....csdi.datasets.mnist import colored_mnist, read_colour
@@ -33,9 +32,9 @@ from ....engine.data.domains import Data
 from ....engine.model.base import Model
 from ....engine.nets.embeddings import ResnetFeatures
 from ....engine.nets.frames import resized
+from ....engine.scores.distance import identified, layout
 from ....engine.scores.judge import Judge, agreement
 from ....engine.scores.networks import embed
-from ....engine.scores.retrieval import identified, layout
 from ....engine.studies.runner import Job
 
 # %% ../../../../nbs/apps/pictures/studies/runs.ipynb #5cc0c5a3

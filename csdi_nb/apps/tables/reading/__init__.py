@@ -1,0 +1,1 @@
+"""From a file, a DataFrame or an AnnData to a dataset."""

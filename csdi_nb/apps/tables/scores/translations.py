@@ -22,14 +22,16 @@ from torch import Tensor
 from ..aligner.moving import compared
 from ..aligner.support import LEAST_SUPPORT, Matches
 from .baselines import BASELINES, leading, shift_and_gain
-from csdi_nb.apps.tables.scores.faults import (
+from csdi_nb.apps.tables.scores.measures import (
     arrangement_kept,
     detail_kept,
     difference_left,
+    label_transfer,
     mean_difference,
+    mixing,
     move_along_content,
+    neighbours_kept,
 )
-from .neighbours import label_transfer, mixing, neighbours_kept
 from ....engine.data.tables.columns import Columns
 from ....engine.model.base import Model
 from ....engine.model.capabilities import Encodes, Pools, Restyles, SamplesCodes, Translates, can

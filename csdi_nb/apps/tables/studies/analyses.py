@@ -16,7 +16,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from ..effects import effects
 from ..reading.table import table
 from ..scores.baselines import shift_and_gain
-from ..scores.neighbours import label_transfer
+from ..scores.measures import label_transfer
 from ....engine.core.checks import extra
 from ....engine.data.tables.values import Values
 from ....engine.fitting import fit

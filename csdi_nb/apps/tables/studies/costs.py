@@ -19,7 +19,7 @@ from scipy import sparse
 
 from .. import job
 from ..reading.table import table
-from ..scores.neighbours import label_transfer, mixing
+from ..scores.measures import label_transfer, mixing
 from ....engine.core.checks import extra
 from ....engine.core.devices import Stopwatch, peak_memory_gb
 from ....engine.data.tables.annotated import append_rows

@@ -26,7 +26,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from ..annotation import features_in
 from ..reading.table import table
 from ..scores.baselines import BASELINES
-from ..scores.neighbours import mixing, neighbours_kept
+from ..scores.measures import mixing, neighbours_kept
 from .cells import simulated_cells
 from .populations import populations
 from ....engine.core.folders import as_path, folder

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, group_norm, interpolate, leaky_relu
 
-from ...gan.backbones.mappings import PerDomain
+from ...gan.backbones.dense import PerDomain
 from ...gan.stylegan.synthesis import filters
 
 # %% ../../../../nbs/csdi/baselines/stargan/networks.ipynb #efc339ab

@@ -1,0 +1,1 @@
+"""Small networks, for digits and tables."""

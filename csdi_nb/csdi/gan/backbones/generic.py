@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
-from .mappings import mlp
+from .dense import mlp
 
 # %% ../../../../nbs/csdi/gan/backbones/generic.ipynb #d57f95ad
 class GenericGenerator(nn.Module):

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from .mappings import mlp
+from .dense import mlp
 
 # %% ../../../../nbs/csdi/gan/backbones/palette.ipynb #8e41edfb
 class PaletteGenerator(nn.Module):

@@ -1,0 +1,1 @@
+"""The paper's backbone for photographs."""

@@ -1,0 +1,1 @@
+"""Faces, animals and toys."""

@@ -28,7 +28,7 @@ from ....engine.core.folders import folder
 from ....engine.data.domains import digest
 from ....engine.nets.frames import resized
 from ....engine.nets.weights import read_weights
-from ....engine.scores.retrieval import identified
+from ....engine.scores.distance import identified
 
 # %% ../../../../nbs/csdi/studies/real_photos/judge.ipynb #f57a15f0
 Tokens = Callable[[Tensor], Tensor]  # from pictures (N, 3, S, S) to a class token and 49 patches, (N, 50, K)

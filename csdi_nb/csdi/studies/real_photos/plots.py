@@ -16,7 +16,7 @@ from torch import Tensor
 from .judge import Translation
 from .tasks import Task
 from ....engine.model.base import Model
-from ....engine.plots.images import cross, draw, framed
+from ....engine.plots.drawing import cross, draw, framed
 
 # %% ../../../../nbs/csdi/studies/real_photos/plots.ipynb #456d3f9c
 _INCHES = 1.1  # of a picture
