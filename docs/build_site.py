@@ -25,6 +25,7 @@ from csdi_nb.engine.train.registry import registry
 
 ROOT = Path(__file__).parents[1]
 LINK = re.compile(r"\]\((?!http)([\w./-]+\.\w+)(#[\w-]+)?\)")
+PAPERS = {"jacobian": "The penalty's code", "csdi": "CSDI's code", "cxvae": "CxVAE's code"}
 EXPORTER = MarkdownExporter(
     config={"NbConvertBase": {"display_data_priority": ["image/png", "image/jpeg", "text/plain"]}}
 )
@@ -93,6 +94,14 @@ def contents(folder: Path, listed: str) -> list[Any]:
     return found
 
 
+def in_order(folder: str) -> list[str]:
+    "A subject's front page, and the notebooks that it lists."
+    listed = re.findall(
+        r"^\d+\. .*?\]\(([\w/]+)\.ipynb", (ROOT / "nbs" / folder / "README.md").read_text("utf-8"), re.M
+    )
+    return [f"nbs/{folder}/{name}.md" for name in ("README", *listed)]
+
+
 def _letter(found: re.Match[str]) -> str:
     "Browsers ignore MathML's fonts, and draw Unicode's own letters instead."
     font, letter = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT"}[found[1]], found[2] or found[3]
@@ -122,6 +131,7 @@ def main(out: Path) -> None:
             ROOT / "CHANGELOG.md",
             ROOT / "data/README.md",
             *ROOT.glob("docs/*.md"),
+            *ROOT.glob("nbs/*/README.md"),
         ]:
             write_page(source.read_text("utf-8"), source, stage)
         for source in ROOT.glob("nbs/**/*.ipynb"):
@@ -134,6 +144,7 @@ def main(out: Path) -> None:
         for subject, some in groupby(experiments().items(), lambda item: item[1].subject):
             pages = [{title: f"nbs/experiments/{title}.md"} for title, _ in some]
             parts["Reproduction"].append({f"Experiments: {subject}": pages})
+        parts["Methods"] += [{title: in_order(folder)} for folder, title in PAPERS.items()]
         parts["Reference"].append({"Library": contents(ROOT / "nbs", str(config["nav"]))})
         Path(name, "mkdocs.yml").write_text(yaml.safe_dump(config), "utf-8")
         subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=name, check=True)

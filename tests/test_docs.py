@@ -2,21 +2,24 @@
 
 import inspect
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
-
-import pytest
+from unittest.mock import patch
 
 import csdi_nb as cs
 from csdi_nb import jacobian
+from csdi_nb.apps.tables.aligner.support import Matches
 from csdi_nb.engine.model import capabilities as able
+from csdi_nb.engine.train.registry import registry
 
 
 def pages(root):
-    for path in [root / "README.md", root / "CHANGELOG.md", root / "data/README.md", *root.glob("docs/*.md")]:
+    for path in [
+        root / "README.md",
+        root / "CHANGELOG.md",
+        root / "data/README.md",
+        *root.glob("docs/*.md"),
+        *root.glob("nbs/*/README.md"),
+    ]:
         yield path, path.read_text("utf-8")
     for path in root.glob("nbs/**/*.ipynb"):
         cells = json.loads(path.read_bytes())["cells"]
@@ -50,7 +53,7 @@ def test_the_api_documents_every_argument():
         able.Splits.decode,
         able.Encodes.encode,
     ]
-    operations += [able.Translates.translate, able.Restyles.translate, able.Matches.support]
+    operations += [able.Translates.translate, able.Restyles.translate, Matches.support]
     functions = [f for f in named if inspect.isfunction(f)]
     assert cs.fit in functions and jacobian.orthogonality in functions
     missing = [
@@ -62,18 +65,21 @@ def test_the_api_documents_every_argument():
     assert not missing
 
 
-@pytest.mark.slow
-def test_the_contributing_pages_method_is_one_file_and_one_line(root, tmp_path):
-    page = (root / "docs/contributing.md").read_text("utf-8")
-    method, line, use = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    package = shutil.copytree(root / "csdi_nb", tmp_path / "csdi_nb")
-    (package / "methods/offset.py").write_text(method, "utf-8")
-    registry = package / "methods/registry.py"
-    registry.write_text(registry.read_text("utf-8").replace("_SOURCES = [", f"_SOURCES = [{line}"), "utf-8")
-    check = """
-scores = scores.set_index(["metric", "domain"]).value
-assert model.method == "offset" and figure.axes[0].has_data()
-assert scores["target_distance"].mean() < scores["unchanged_target_distance"].mean() / 3
-"""
-    environment = os.environ | {"PYTHONPATH": str(tmp_path), "MPLBACKEND": "agg"}
-    subprocess.run([sys.executable, "-c", use + check], cwd=tmp_path, env=environment, check=True)
+def test_each_papers_front_page_lists_all_its_notebooks(root):
+    for page in root.glob("nbs/*/README.md"):
+        listed = re.findall(r"^\d+\. .*?\]\(([\w/]+\.ipynb)", page.read_text("utf-8"), re.M)
+        found = (path for path in page.parent.rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
+        assert sorted(page.parent / name for name in listed) == sorted(found)
+
+
+def test_the_contributing_pages_method_works_from_outside_the_package(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with patch.dict(registry()):
+        names = {}
+        for code in re.findall(
+            r"```python\n(.*?)```", (root / "docs/contributing.md").read_text("utf-8"), re.S
+        ):
+            exec(code, names)
+    scores = names["scores"].set_index(["metric", "domain"]).value
+    assert names["model"].method == "offset" and names["figure"].axes[0].has_data()
+    assert scores["target_distance"].mean() < scores["unchanged_target_distance"].mean() / 3

@@ -1,6 +1,7 @@
 """The notebooks are the source: they run, and the package is what they export."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -48,4 +49,13 @@ def test_notebooks_are_saved_with_clean_outputs(root):
         outputs = [output for cell in json.loads(text)["cells"] for output in cell.get("outputs", [])]
         assert all(output["output_type"] != "error" for output in outputs), path
         assert f"{root}/" not in text and "site-packages" not in text, f"{path} shows a local path"
-        assert outputs or path in LIBRARY, f"{path} has not been run"
+        of_a_paper = path.relative_to(NBS).parts[0] in ("jacobian", "csdi", "cxvae")
+        assert outputs or (path in LIBRARY and not of_a_paper), f"{path} shows no result"
+
+
+def test_every_notebook_of_the_library_asserts_something():
+    for path in LIBRARY:
+        cells = (
+            "".join(c["source"]) for c in json.loads(path.read_bytes())["cells"] if c["cell_type"] == "code"
+        )
+        assert any(re.search(r"assert|raises\(", cell) for cell in cells if "#| export" not in cell), path

@@ -184,15 +184,13 @@ def test_a_file_too_large_to_read_gives_what_a_small_one_does(tmp_path, monkeypa
     with anndata.settings.override(allow_write_nullable_strings=True):
         adata.write_h5ad("cells.h5ad")
     options = {"features": [*adata.var_names[:50]]} if form == "subset" else {}
-    for name in ("runs.Results.judge", "runs.Results.keep", "tables.alignment", "tables.code_pairs"):
+    for name in ("runs.Results.judge", "runs.Results.keep", "tables.job.alignment", "tables.job.code_pairs"):
         monkeypatch.setattr(f"csdi_nb.apps.{name}", lambda *_, **__: None)
     cs.jobs.table(
         "cells.h5ad", "batch", target="b", out="small", seeds=[0], run="run", progress=False, **options
     )
-    for module in ("annotated", "table"):
-        monkeypatch.setattr(
-            f"csdi_nb.data.tables.{module}.MOST_DENSE", 17_000 if form != "subset" else 14_000
-        )
+    for module in ("engine.data.tables.annotated", "apps.tables.reading.table"):
+        monkeypatch.setattr(f"csdi_nb.{module}.MOST_DENSE", 17_000 if form != "subset" else 14_000)
     monkeypatch.setattr("csdi_nb.engine.data.tables.annotated.MOST_READ", 100)
     monkeypatch.setattr("csdi_nb.apps.tables.aligner.model.STRETCH", 6000)
     stored = cs.data.table("cells.h5ad", "batch", **options)

@@ -71,6 +71,8 @@ _IMAGES = replace(
     style_dim=16,
     likelihood_variance=0.1,
 )
+
+# %% ../../nbs/cxvae/settings.ipynb #353cf906
 _OURS: dict[str, Any] = {"modulated": True, "pooling": "moments", "thinning": 0.25, "average_half_life": 100}
 _QUICK_TABLE = replace(
     _TABLE, **_OURS, steps=3500, checkpoint_every=3500, learning_rate=5e-3, decay_steps=1500

@@ -29,7 +29,7 @@ def _directions(x: Tensor, varied: Tensor, held: Tensor, neighbours: int, rank: 
     leading: Tensor = u[:, values > 1e-5 * values[0]][:, :rank]
     return leading if leading.numel() else None
 
-
+# %% ../../nbs/jacobian/angles.ipynb #63562b32
 def factor_angles(x: Tensor, content: Tensor, style: Tensor, neighbours: int = 6, rank: int = 2) -> Tensor:
     """At each observation, the smallest angle between true changes of content and true changes of style.
 

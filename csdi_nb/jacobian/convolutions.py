@@ -47,7 +47,7 @@ class _ThroughWeights(torch.autograd.Function):
         )
         return *found[1:], None
 
-
+# %% ../../nbs/jacobian/convolutions.ipynb #dc77d0e4
 class _ThroughInput(torch.autograd.Function):
     "The output itself, which takes its gradient to the input, and hands it on to the stand-in."
 
@@ -106,7 +106,7 @@ def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None, geometry: _Geometr
     )
     return output
 
-
+# %% ../../nbs/jacobian/convolutions.ipynb #a8871e66
 class LeanConvolutions(TorchFunctionMode):
     "A context for a forward pass whose derivative will itself be differentiated."
 

@@ -47,7 +47,7 @@ def _read(j_c: Tensor, j_s: Tensor, rtol: float) -> Diagnostics:
     eq14 = ratio(column_terms(j_c.double(), j_s.double()), eps=0)
     return Diagnostics(angles.where(defined, torch.nan), eq14, rank_s, sigma[:, -1])
 
-
+# %% ../../nbs/jacobian/diagnostics.ipynb #5d925e00
 @torch.no_grad()
 def diagnose(g: Decoder, content: Tensor, style: Tensor, *, rtol: float = 1e-5) -> Diagnostics:
     """Read the explicit Jacobians of `g(content, style)` at each sample, in float64.

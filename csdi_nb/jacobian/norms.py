@@ -38,7 +38,7 @@ def _layer_norm(
 ) -> Tensor:
     return _normalised(input, [*range(-len(normalized_shape), 0)], weight, bias, eps)
 
-
+# %% ../../nbs/jacobian/norms.ipynb #f064b81f
 def _instance_norm(
     input: Tensor,
     running_mean: Tensor | None = None,

@@ -36,7 +36,7 @@ def ratio(terms: Terms, eps: float) -> Tensor:
     scale = size_c * size_s + eps
     return overlap / scale.where(scale != 0, 1)
 
-
+# %% ../../nbs/jacobian/penalty.ipynb #7be97fc0
 def orthogonality(
     g: Decoder,
     content: Tensor,

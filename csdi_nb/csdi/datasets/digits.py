@@ -63,7 +63,7 @@ def _read_idx(path: Path, axes: int) -> Tensor:
         raise ValueError(f"{path} is damaged or is not an MNIST file: its header does not fit its contents.")
     return torch.tensor(values).view(shape)
 
-
+# %% ../../../nbs/csdi/datasets/digits.ipynb #ffbc1e86
 def _read_digits(image_file: Path, label_file: Path) -> Digits:
     images, labels = _read_idx(image_file, 3), _read_idx(label_file, 1).long()
     if images.shape != (len(labels), 28, 28) or (labels > 9).any():

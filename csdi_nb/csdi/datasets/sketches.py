@@ -39,7 +39,7 @@ def recoloured(photos: Tensor, colours: Tensor) -> Tensor:
     "The photographs with black turned to the ink and white to the paper: a translation that draws nothing."
     return _inked((1 - rgb_to_grayscale(photos)) / 2, colours)
 
-
+# %% ../../../nbs/csdi/datasets/sketches.ipynb #b684d405
 def photos_and_sketches(source: Data, seed: int = 0) -> Data:
     "The domains `photo` and `sketch`, from disjoint halves of `source`. Held-out rows correspond."
     rng = torch.Generator().manual_seed(seed)

@@ -51,7 +51,7 @@ _OUR_NAMES = {  # for parts of the names in the published file
     ".lambda1": "",
 }
 
-
+# %% ../../../nbs/csdi/photo/dino.ipynb #906791ef
 class Dino(nn.Module):
     """DINOv2, frozen. The default sizes are those of the published weights.
 

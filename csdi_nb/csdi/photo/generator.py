@@ -31,7 +31,7 @@ def _moments(x: Tensor, shares: Tensor, cell: int) -> tuple[Tensor, Tensor]:
     mean, square = (part_means(avg_pool2d(power, cell), shares) for power in (x, x.square()))
     return mean, (square - mean.square() + 1e-3).sqrt()
 
-
+# %% ../../../nbs/csdi/photo/generator.ipynb #31d31cba
 class Parts(nn.Module):
     "Reads and paints the colours (N, 2C × `PARTS`) of the parts of contents (N, `content_dim`, h, w)."
 

@@ -133,7 +133,7 @@ def _fit_trunk(trunk: Trunk, data: Data, rows: dict[str, Tensor]) -> None:
     views = resized(some[..., :side, :side], (seen, seen)), middle
     trunk.standardise(torch.cat(views).to(trunk.scale.device))
 
-
+# %% ../../../nbs/csdi/photo/networks.ipynb #80c12c17
 def _fit_codes(
     networks: PhotoNetworks, s: PhotoSettings, data: Data, rows: dict[str, Tensor], seed: int
 ) -> Album:

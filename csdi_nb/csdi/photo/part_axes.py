@@ -37,7 +37,7 @@ def _corresponding(patches: Tensor, domains: Tensor, rng: torch.Generator) -> tu
     a, b = torch.cat(found, 1)
     return a, b
 
-
+# %% ../../../nbs/csdi/photo/part_axes.ipynb #8ed1ae7b
 def part_axes(patches: Tensor, domains: Tensor, size: int, rng: torch.Generator) -> Tensor:
     """The directions along which corresponding patches agree, with the best first.
 

@@ -98,6 +98,8 @@ _QUICK = PhotoSettings(
     inversion_steps=20,
     inversion_pull=0.01,
 )
+
+# %% ../../../nbs/csdi/photo/settings.ipynb #f75f4f0b
 _LONG = replace(
     _QUICK, steps=15_000, decay_steps=15_000, checkpoint_every=1000, average_half_life=500, width=24
 )

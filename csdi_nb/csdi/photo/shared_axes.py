@@ -6,12 +6,15 @@
 __all__ = ['matrix_power', 'principal_axes', 'shared_axes']
 
 # %% ../../../nbs/csdi/photo/shared_axes.ipynb #c28a4f32
+import math
 from collections.abc import Sequence
 from itertools import combinations
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
+
+from ...engine.maths.transport import unbalanced_plan
 
 # %% ../../../nbs/csdi/photo/shared_axes.ipynb #3f2bac01
 def matrix_power(covariance: Tensor, power: float, floor: float = 1e-12) -> Tensor:
@@ -32,14 +35,10 @@ def principal_axes(rows: Tensor, size: int) -> tuple[Tensor, Tensor]:
 
 
 def _plan(a: Tensor, b: Tensor) -> Tensor:
-    "Sinkhorn's transport plan between the rows of `a` and `b`, for the cosine distance."
-    kernel, v = ((normalize(a) @ normalize(b).T - 1) / 0.12).exp(), torch.ones(len(b))
-    for _ in range(15):
-        u = 1 / len(a) / (kernel @ v)
-        v = 1 / len(b) / (u @ kernel)
-    return u[:, None] * kernel * v
+    "The transport plan between the rows of `a` and `b`, for the cosine distance."
+    return unbalanced_plan(1 - normalize(a) @ normalize(b).T, 0.12, math.inf, rounds=15)
 
-
+# %% ../../../nbs/csdi/photo/shared_axes.ipynb #684951ce
 def shared_axes(features: Sequence[Tensor], size: int) -> Tensor:
     """For each domain, the linear map from its features to a content that all domains share.
 

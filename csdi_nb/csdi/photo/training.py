@@ -151,6 +151,33 @@ def _penalty(s: PhotoSettings, networks: PhotoNetworks, b: _Batch) -> Term:
     origin = styles.new_zeros(len(styles), len(styles))
     return orthogonality_term(s, h, Pair(origin, origin.clone()), b.step, b.rng)
 
+# %% ../../../nbs/csdi/photo/training.ipynb #c4915fb1
+def _recovery(reader: ContentReader, b: _Batch, maps: Sequence[Tensor], rows: slice) -> Tensor:
+    read = reader(maps, whole=not b.view.windows)
+    return mse_loss(read, resized(b.view.cut(b.content)[rows], read.shape[2:]))
+
+
+def _critic_loss(critic: FeatureCritic, reader: ContentReader, b: _Batch) -> list[Term]:
+    n = len(b.real)  # the last n drawn pictures are half rebuilt, and half swapped
+    maps = [torch.cat([x, y[-n:].detach()]) for x, y in zip(b.real_maps, b.made_maps, strict=True)]
+    scores, logits = critic(maps, torch.cat([b.kinds[:n], b.kinds[-n:]]))
+    hinge = [(1 - score[:n]).relu().mean() + (1 + score[n:]).relu().mean() for score in scores]
+    return [
+        Term("critic", torch.stack(hinge).mean(), 4),
+        Term("real_domain", cross_entropy(logits[:n], b.kinds[:n])),
+        Term("real_recovery", _recovery(reader, b, b.real_maps, slice(n))),
+    ]
+
+# %% ../../../nbs/csdi/photo/training.ipynb #d9410f4d
+def _being_judged(s: PhotoSettings, critic: FeatureCritic, reader: ContentReader, b: _Batch) -> list[Term]:
+    (scores, logits), swapped = critic(b.made_maps, b.kinds), slice(len(b.real), None)
+    recovery = _recovery(reader, b, [h[swapped] for h in b.made_maps], swapped)
+    return [
+        Term("generator", -torch.stack([score.mean() for score in scores]).mean(), s.adversarial_weight),
+        Term("domain", cross_entropy(logits, b.kinds), s.domain_weight),
+        Term("recovery", recovery, s.recovery_weight),
+    ]
+
 # %% ../../../nbs/csdi/photo/training.ipynb #e9a22b8a
 def _set_rate(optimiser: MuonAdam, s: PhotoSettings, step: int) -> None:
     left = 1 - step / s.decay_steps
@@ -190,40 +217,22 @@ class PhotoTraining:
         generator = muon([*decoder.parameters(), self.product.encoder.look], matrices)
         sampler = muon(latents.parameters(), latents.matrices())
         return [
-            Phase("critic", critic, self._critic_loss, first_step=s.warmup_steps + 1),
+            Phase(
+                "critic",
+                critic,
+                partial(_critic_loss, self.critic, self.reader),
+                first_step=s.warmup_steps + 1,
+            ),
             Phase("generator", generator, partial(self._generator_loss, generator)),
             Phase("sampler", sampler, partial(self._sampler_loss, sampler)),
         ]
 
-    def _recovery(self, b: _Batch, maps: Sequence[Tensor], rows: slice) -> Tensor:
-        read = self.reader(maps, whole=not b.view.windows)
-        return mse_loss(read, resized(b.view.cut(b.content)[rows], read.shape[2:]))
-
-    def _critic_loss(self, b: _Batch) -> list[Term]:
-        n = len(b.real)  # the last n drawn pictures are half rebuilt, and half swapped
-        maps = [torch.cat([x, y[-n:].detach()]) for x, y in zip(b.real_maps, b.made_maps, strict=True)]
-        scores, logits = self.critic(maps, torch.cat([b.kinds[:n], b.kinds[-n:]]))
-        hinge = [(1 - score[:n]).relu().mean() + (1 + score[n:]).relu().mean() for score in scores]
-        return [
-            Term("critic", torch.stack(hinge).mean(), 4),
-            Term("real_domain", cross_entropy(logits[:n], b.kinds[:n])),
-            Term("real_recovery", self._recovery(b, b.real_maps, slice(n))),
-        ]
-
     def _generator_loss(self, optimiser: MuonAdam, b: _Batch) -> list[Term]:
-        _set_rate(optimiser, self.settings, b.step)
-        s, swapped = self.settings, slice(len(b.real), None)
+        _set_rate(optimiser, s := self.settings, b.step)
         terms = _rebuilding(s, b)
         if b.step <= s.warmup_steps:
             return terms
-        scores, logits = self.critic(b.made_maps, b.kinds)
-        terms += [
-            Term("generator", -torch.stack([score.mean() for score in scores]).mean(), s.adversarial_weight),
-            Term("domain", cross_entropy(logits, b.kinds), s.domain_weight),
-            Term(
-                "recovery", self._recovery(b, [h[swapped] for h in b.made_maps], swapped), s.recovery_weight
-            ),
-        ]
+        terms += _being_judged(s, self.critic, self.reader, b)
         terms += [] if b.view.windows else _taking_style(s, self.product.encoder.parts, b)
         if s.orth_weight and b.step % s.orth_every == 0:
             terms.append(_penalty(s, self.product, b))

@@ -30,7 +30,7 @@ class _Block(nn.Module):
         y: Tensor = self.conv2(self.conv1(x).relu_()).add_(self.downsample(x))
         return y.relu_()
 
-
+# %% ../../../nbs/csdi/photo/trunk.ipynb #f7136d5d
 class Trunk(nn.Module):
     """From pictures (N, 1 or 3, S, S) in [-1, 1] to four feature maps, of sides S/2, S/4, S/8 and S/16.
 

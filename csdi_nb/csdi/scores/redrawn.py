@@ -44,7 +44,7 @@ def _redrawn(t: Inputs) -> Iterator[Row]:
             protocol,
         )
 
-
+# %% ../../../nbs/csdi/scores/redrawn.ipynb #1a35d13e
 REDRAWN = Score(
     "redrawn pictures",
     _redrawn,

@@ -60,7 +60,7 @@ def _cpu_seconds(work: Callable[[], object]) -> float:
     work()
     return time.process_time() - began
 
-
+# %% ../../../nbs/csdi/studies/efficiency.ipynb #ebb9b306
 def efficiency(backbones: Sequence[str], rounds: int, smoke: bool = False, **changes: Any) -> pd.DataFrame:
     "For CSDI on each backbone, in float32: a step's operations, median times, share and ceiling."
     a, cpu, steps = torch.ones(*[128 if smoke else 1024] * 2), torch.device("cpu"), 4 if smoke else 16

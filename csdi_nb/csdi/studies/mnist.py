@@ -88,7 +88,7 @@ def mnist_study(
         study.settings = {**settings, "steps": max(1, round(share * csdi_settings(study).steps))}
     return study
 
-
+# %% ../../../nbs/csdi/studies/mnist.ipynb #4368b03f
 def csdi_settings(study: Study) -> Any:
     "Those that CSDI gets in this `study`."
     return study.job(Case("csdi"), 0).all_settings

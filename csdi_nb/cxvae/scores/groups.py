@@ -98,7 +98,7 @@ def _error(model: Model, content: Tensor, styles: Tensor, which: Tensor, right: 
         total += np.square(decoded - as_float(right[rows]).numpy()).sum(dtype=float)
     return total / right.numel()
 
-
+# %% ../../../nbs/cxvae/scores/groups.ipynb #3e8a6274
 def group_scores(model: Model, data: Data, seed: int) -> Iterator[Row]:
     "Rows of `evaluate`, on the held-out part of `data` if it has one."
     real = data.held_out or data

@@ -19,7 +19,7 @@ def unbalanced_plan(
     "The plan (N, M) for `cost` (N, M), with the weight of `entropy` as ε and the `marginal_penalty` as ρ."
     n, m = cost.shape
     # A floor on the kernel keeps every sum positive, and clear of slow subnormal numbers.
-    kernel, power = (cost / -entropy).clamp_(min=-60).exp_(), marginal_penalty / (marginal_penalty + entropy)
+    kernel, power = (cost / -entropy).clamp_(min=-60).exp_(), 1 / (1 + entropy / marginal_penalty)
     p, q = [w / w.sum() for w in weights] or (cost.new_full((n,), 1 / n), cost.new_full((m,), 1 / m))
     v = q
     for _ in range(rounds):

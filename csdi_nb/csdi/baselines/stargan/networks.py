@@ -35,7 +35,7 @@ class _Down(nn.Module):
         out: Tensor = (self.skip(x) + self.second(y)) * 0.5**0.5
         return out
 
-
+# %% ../../../../nbs/csdi/baselines/stargan/networks.ipynb #ae9d3557
 class _AdaIn(nn.Linear):
     def restyle(self, x: Tensor, style: Tensor) -> Tensor:
         scale, shift = self(style)[:, :, None, None].chunk(2, dim=1)

@@ -67,6 +67,8 @@ _QUICK = replace(
     flip_chance=0,
     crop_chance=0,
 )
+
+# %% ../../../../nbs/csdi/baselines/stargan/settings.ipynb #505f2ad6
 _SMOKE = replace(
     _QUICK,
     steps=4,

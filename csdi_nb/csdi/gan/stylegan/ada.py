@@ -32,7 +32,7 @@ class _Dice:
     def normal(self, size: int = 1) -> Tensor:
         return torch.randn(self.n, size, generator=self.rng) * (self._uniform(1) < self.p)
 
-
+# %% ../../../../nbs/csdi/gan/stylegan/ada.ipynb #0ce650b2
 def _places(dice: _Dice, side: int) -> Tensor:
     "Affine maps (n, 2, 3), from a pixel to where it is read."
     either = 1 - math.sqrt(1 - dice.p)  # so that one rotation or both happen with probability p

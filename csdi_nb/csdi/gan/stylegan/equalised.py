@@ -51,7 +51,7 @@ class Conv(nn.Module):
             return conv2d(x, weight, None, self.stride, self.padding)
         return leaky_relu_(conv2d(x, weight, self.bias * self.gain, self.stride, self.padding), SLOPE)
 
-
+# %% ../../../../nbs/csdi/gan/stylegan/equalised.ipynb #c95ad141
 def mapping(*sizes: int, rate: float) -> nn.Sequential:
     "StyleGAN's mapping network: dense layers of these sizes, each with a leaky ReLU."
     return nn.Sequential(*(Dense(m, n, active=True, rate=rate) for m, n in pairwise(sizes)))

@@ -62,7 +62,7 @@ def interpolations(model: Model, source: str, target: str, rows: int = 4, steps:
     caption = "Along each row one code moves, and the other is fixed."
     return _panels({title: torch.stack(columns, 1) for title, columns in tables.items()}, caption)
 
-
+# %% ../../../../nbs/csdi/studies/real_photos/plots.ipynb #b7514c46
 def compared(
     ways: Mapping[str, Translation], x: Tensor, source: str, target: str, references: Tensor
 ) -> Figure:

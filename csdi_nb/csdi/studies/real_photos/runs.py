@@ -44,7 +44,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {  # CSDI, and CSDI without ea
     "no_matching": ("csdi", {"matching_weight": 0}),
 }
 
-
+# %% ../../../../nbs/csdi/studies/real_photos/runs.ipynb #b7924017
 @dataclass
 class RealStudy:
     "The parameters that the experiments share, for the task `name`. What is missing is reported at once."

@@ -42,7 +42,7 @@ class Pairs(NamedTuple):
     rows: Tensor
     references: Tensor
 
-
+# %% ../../../../nbs/csdi/studies/real_photos/tasks.ipynb #7ef8c617
 @dataclass(frozen=True)
 class Task:
     "A dataset, its held-out part, and what is known of every file."
@@ -100,7 +100,7 @@ def _mostly_from_own_side(data: Data, known: pd.DataFrame) -> Data:
         rows[domain] = np.flatnonzero(kept).tolist()
     return _part(data, rows, data.held_out)
 
-
+# %% ../../../../nbs/csdi/studies/real_photos/tasks.ipynb #20852290
 def _stand_in(name: str) -> Path:
     "A folder of noise, laid out as the real one is."
     root, rng = folder("data") / "stand_ins" / name, torch.Generator().manual_seed(0)
