@@ -27,6 +27,7 @@ gpu-check:  ## On a GPU: check every method, and time every paper preset. It ins
 		-c "from csdi_nb.benchmarks.device_check import main; raise SystemExit(main())" $(CHECK)
 
 test: lint  ## Everything that CI checks
+	$(BIN)/python -m compileall -q csdi_nb
 	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 check: lint  ## Lint, and all but the slow tests

@@ -32,7 +32,7 @@ def _execute(notebook, folder):
 
     os.chdir(folder)
     _draw_each_figure_once()
-    if notebook.stem != "benchmark" or notebook.parent.name != "costs":  # which checks the real workers
+    if notebook.parts[-3:] != ("engine", "studies", "costs.ipynb"):  # which checks the real workers
         fork = multiprocessing.get_context("fork")  # a new server would import everything again
         multiprocessing.get_context = lambda method=None: fork
     shell = CaptureShell(mpl_format="png")

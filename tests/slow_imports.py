@@ -2,19 +2,15 @@
 
 import gc
 from importlib import import_module
+from pkgutil import walk_packages
 
+import csdi_nb
 from csdi_nb.csdi.datasets.digits import bundled_digits
 
 for name in (
-    *("anndata", "execnb.shell", "matplotlib.pyplot", "nbformat", "pytest", "seaborn"),
-    *("sklearn.ensemble", "sklearn.linear_model", "torch._dynamo", "torchvision"),
-    *(
-        "csdi_nb.engine.scores.reporting",
-        "csdi_nb.engine.fitting",
-        "csdi_nb.plots",
-        "lpips",
-        "scipy.optimize",
-    ),
+    *("anndata", "execnb.shell", "lpips", "matplotlib.pyplot", "nbformat", "pytest", "scipy.optimize"),
+    *("seaborn", "sklearn.ensemble", "sklearn.linear_model", "torch._dynamo", "torchvision"),
+    *(module.name for module in walk_packages(csdi_nb.__path__, "csdi_nb.")),
 ):
     import_module(name)
 bundled_digits()
