@@ -6,19 +6,31 @@
 __all__ = ['SPECS']
 
 # %% ../../../nbs/apps/tables/methods.ipynb #d0e1e299
+from collections.abc import Sequence
+from typing import Any
+
 from .aligner.model import AlignerModel
+from .aligner.retired import AffineRun, AffineSettings
 from .aligner.settings import AlignerSettings, aligner_settings
 from .aligner.training import Aligner, check_sizes
 from ...engine.train.spec import MethodSpec
 
 # %% ../../../nbs/apps/tables/methods.ipynb #6eab4935
+def _settings(**stored: Any) -> AlignerSettings:
+    return (AffineSettings if "balance" in stored else AlignerSettings)(**stored)
+
+
+def _build(settings: AlignerSettings, shape: Sequence[int], domains: int) -> Any:
+    return AffineRun() if isinstance(settings, AffineSettings) else Aligner(settings, shape, domains)
+
+
 SPECS = [
     MethodSpec(
         name="aligner",
         kinds=("table",),
-        settings=AlignerSettings,
+        settings=_settings,
         preset=aligner_settings,
-        build=Aligner,
+        build=_build,
         model=AlignerModel,
         default_for="table",
         needs_float64=True,

@@ -6,21 +6,17 @@
 __all__ = ['unbalanced_plan', 'matching', 'principal_axes']
 
 # %% ../../../nbs/engine/maths/transport.ipynb #3beaa341
-from collections.abc import Sequence
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 # %% ../../../nbs/engine/maths/transport.ipynb #c47beb37
-def unbalanced_plan(
-    cost: Tensor, entropy: float, marginal_penalty: float, rounds: int = 10, weights: Sequence[Tensor] = ()
-) -> Tensor:
+def unbalanced_plan(cost: Tensor, entropy: float, marginal_penalty: float, rounds: int = 10) -> Tensor:
     "The plan (N, M) for `cost` (N, M), with the weight of `entropy` as ε and the `marginal_penalty` as ρ."
     n, m = cost.shape
     # A floor on the kernel keeps every sum positive, and clear of slow subnormal numbers.
     kernel, power = (cost / -entropy).clamp_(min=-60).exp_(), 1 / (1 + entropy / marginal_penalty)
-    p, q = [w / w.sum() for w in weights] or (cost.new_full((n,), 1 / n), cost.new_full((m,), 1 / m))
+    p, q = cost.new_full((n,), 1 / n), cost.new_full((m,), 1 / m)
     v = q
     for _ in range(rounds):
         u = p * (kernel @ v) ** -power
@@ -34,12 +30,11 @@ def matching(
     least: float | Tensor,
     entropy: float = 0.1,
     marginal_penalty: float = 0.25,
-    weights: Sequence[Tensor] = (),
 ) -> Tensor:
-    "Weights (N, M) that sum to 1, on the pairs of `a` (N, K) and `b` (M, K), whose rows may have `weights`."
+    "Weights (N, M) that sum to 1, on the pairs of `a` (N, K) and `b` (M, K)."
     cost = torch.addmm(a.square().sum(1, keepdim=True) + b.square().sum(1), a, b.T, alpha=-2).clamp_(min=0)
     unit = torch.cat([cost.amin(1), cost.amin(0)]).quantile(0.3).clamp(min=least).clamp(min=1e-12)
-    plan = unbalanced_plan(cost.div_(unit).sub_(1), entropy, marginal_penalty, weights=weights)
+    plan = unbalanced_plan(cost.div_(unit).sub_(1), entropy, marginal_penalty)
     return plan.div_(plan.sum())
 
 

@@ -38,6 +38,8 @@ from .processes import ProcessGroup
 def _run_phase(
     phase: Phase, parts: Sequence[Any], processes: ProcessGroup, mixed: torch.autocast
 ) -> dict[str, Tensor]:
+    if phase.optimiser is None:
+        return {term.name: term.value.float() for term in phase.loss(parts[0])}
     parameters = phase.parameters or [p for group in phase.optimiser.param_groups for p in group["params"]]
     phase.optimiser.zero_grad()
     found = []
@@ -98,7 +100,8 @@ class Run:
             method.networks.load_state_dict(start.weights)
             self.averaged.load_state_dict(start.averaged)
             for phase in self.phases:
-                phase.optimiser.load_state_dict(start.optimisers[phase.name])
+                if phase.optimiser:
+                    phase.optimiser.load_state_dict(start.optimisers[phase.name])
         pairs = zip(_tensors(self.averaged), _tensors(method.product), strict=True)
         self.pairs = [*zip(*((mean, live) for mean, live in pairs if mean is not live), strict=True)]
         self.history = defaultdict(list, {name: values.tolist() for name, values in start.history.items()})
@@ -126,7 +129,9 @@ class Run:
 
     def checkpoint(self, step: int) -> Checkpoint:
         weights = _on_host(self.method.networks.state_dict())
-        optimisers = {phase.name: _on_host(phase.optimiser.state_dict()) for phase in self.phases}
+        optimisers = {
+            phase.name: _on_host(phase.optimiser.state_dict()) for phase in self.phases if phase.optimiser
+        }
         # A finite loss can have a non-finite gradient, which only the next step's loss would reveal.
         moments = {
             name: [t for s in o["state"].values() for t in s.values()] for name, o in optimisers.items()

@@ -17,39 +17,28 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .moving import measured
+from .populations import Populations
 from .settings import AlignerSettings
-from .styles import Styles
-from .training import align, check_sizes, some_of
+from .training import Fit, check_sizes, gaining, some_of
 from ..reading.survey import fences
 from ....engine.data.tables.columns import Columns
 from ....engine.data.tables.labels import check_spellings, find_domains
 from ....engine.data.tables.layout import annotations_of
 from ....engine.data.tables.values import Values, listed
-from ....engine.maths.clusters import drawn_from, summarised
 from ....engine.train.checkpoint import Checkpoint
 
 # %% ../../../../nbs/apps/tables/aligner/adapting.ipynb #696e296d
-def _style(styles: Styles, rows: Tensor, space: Columns, s: AlignerSettings) -> dict[str, Tensor]:
-    "The entries of a domain with these `rows` (N, F), in each of the `styles`' tables."
-    clusters, rng = styles.clusters.flatten(0, 1), torch.Generator().manual_seed(0)
-    draws = range(1 + int(2000 // clusters[:, 0].sum()))
-    content = torch.cat([drawn_from(clusters, seed) for seed in draws])[: max(2000, len(rows))]
-    noise = styles.noise * torch.randn(len(content), len(styles.noise), generator=rng)
-    plain = (
-        styles.centre + styles.unit * content @ styles.axes.T + noise - noise @ styles.axes @ styles.axes.T
-    )
-    both = align([plain, rows], space, s)
-    levelled = both.levelled(plain, 0)
-    moved = both.translated(levelled, both.content(both.coordinates(levelled), 0), 0, 1)
-
-    known = styles.noise.any() or len(styles.axes) == len(styles.variances)  # how widely each feature spreads
-    means, gains = both.means[1], both.gains[1] / both.gains[0] if known else torch.ones_like(both.means[1])
-    move = means + (moved - means) / gains - plain
-    whole = torch.linalg.lstsq(styles.terms(content).double(), move.double(), driver="gelsd").solution.float()
-    inside = whole @ styles.axes / styles.unit
-    outside = whole - styles.unit * inside @ styles.axes.T
-    found = {"means": means, "gains": gains, "inside": inside, "outside": outside, "start": inside[0]}
-    return found | {"settled": torch.tensor(1.0), "clusters": torch.zeros_like(styles.clusters[0])}
+def _joined(old: Populations, new: Populations) -> Populations:
+    "The domains of both. An old one gives each new population its mean shift, and a share of 0."
+    held, added = len(old.centres), len(new.centres) - len(old.centres)
+    shifts = old.shares[:, None] @ (old.means - old.centres)
+    earlier = {"means": torch.cat([old.means, new.centres[held:] + shifts], 1)}
+    earlier |= {name: F.pad(getattr(old, name), (0, added)) for name in ("counts", "shares")}
+    earlier |= {name: getattr(old, name) for name in ("gains", "noise", "reach")}
+    (both := deepcopy(old)).keep({name: torch.cat([x, getattr(new, name)]) for name, x in earlier.items()})
+    for name in ("centres", "variances"):
+        both.keep({name: torch.cat([getattr(old, name), getattr(new, name)[held:]])})
+    return both
 
 
 def _knowing(space: Columns, domain: str, label: object, values: Values) -> Columns:
@@ -72,19 +61,19 @@ def _knowing(space: Columns, domain: str, label: object, values: Values) -> Colu
     return replace(space, unmeasured=(space.unmeasured or {}) | {domain: absent}) if absent else space
 
 
-def _check_spanned(styles: Styles, rows: Tensor, name: str, domains: list[str]) -> None:
+def _check_spanned(fitted: Populations, rows: Tensor, name: str, domains: list[str]) -> None:
     "Refuse `rows` that differ among themselves as much as two of the `domains` do from each other."
-    z, shifts = styles.coordinates(rows.where(~rows.isnan(), styles.centre)), styles.inside[:50, 0]
+    metric = fitted.axes @ fitted.whitening
+    z = (rows - rows.nanmean(0)).nan_to_num() @ metric
+    shifts = (fitted.shares[:50, None] @ (fitted.means[:50] - fitted.centres))[: len(domains), 0] @ metric
     pairs = torch.combinations(torch.arange(len(shifts)))
     gaps = shifts[pairs[:, 0]] - shifts[pairs[:, 1]]
     size, along = gaps.norm(dim=1), F.normalize(gaps)
-    noisier = (z.var(0) / styles.variances).median().clamp(min=1)
-    usual = (noisier * along.square() @ styles.variances).sqrt()
+    centres = fitted.centres @ metric @ along.T
+    usual = (z.var(0).median().clamp(min=1) + centres.var(0, correction=0)).sqrt()
     low, high = (z[:2000] @ along.T).quantile(torch.tensor([0.05, 0.95]), 0)
-    if (
-        len(z) >= 30
-        and (spanned := pairs[(size > 6 * usual) & (high - low > 0.5 * size + 3 * usual)]).numel()
-    ):
+    spanned = pairs[(size > 6 * usual) & (high - low > 0.5 * size + 3 * usual)]
+    if len(z) >= 30 and len(spanned):
         first, second = (domains[k] for k in spanned[0])
         raise ValueError(
             f"Rows of {name!r} differ among themselves as {first!r} does from {second!r}. So those two hold "
@@ -93,8 +82,8 @@ def _check_spanned(styles: Styles, rows: Tensor, name: str, domains: list[str]) 
 
 
 @torch.no_grad()
-def adapted(run: Checkpoint, styles: Styles, space: Columns, x: Any) -> Checkpoint:
-    "`run`, whose `styles` and `space` these are, with the new domains among the rows `x`."
+def adapted(run: Checkpoint, fitted: Populations, space: Columns, x: Any) -> Checkpoint:
+    "`run`, whose `fitted` populations and `space` these are, with the new domains among the rows `x`."
     matrix, notes, domains = space.matrix("new_rows", x), annotations_of(x), run.data["domains"]
     if space.domains_of(x) is None:
         raise ValueError(f"new_rows lacks the column {space.domain!r}, which names each row's domain.")
@@ -104,19 +93,14 @@ def adapted(run: Checkpoint, styles: Styles, space: Columns, x: Any) -> Checkpoi
     check_spellings(pd.Series([*domains, *new], name=space.domain))
     check_sizes(sizes := {name: len(at) for name, at in new.items()})
 
-    styles, settings = deepcopy(styles).cpu(), AlignerSettings(**run.settings)
-    grown, state = deepcopy(styles), styles.state_dict()
-    for k, (name, at) in enumerate(new.items(), len(domains)):
-        at = at[some_of(len(at), len(space.features), 2)]
+    fitted, s, rng = deepcopy(fitted).cpu(), AlignerSettings(**run.settings), np.random.default_rng(run.seed)
+    for name, at in new.items():
+        at = at[some_of(len(at), len(space.features), 2, s.batch_size, rng)]
         values = np.concatenate([*space.checked("x", matrix[at], notes.index[at])])
         space = _knowing(space, name, labels[name], values)
         rows = measured(space, "new_rows", values, notes.iloc[at], name)[0]
-        _check_spanned(styles, rows, name, domains)
-        for part, entry in _style(styles, rows, space, settings).items():
-            state[part] = torch.cat([state[part], entry[None]])
-            getattr(grown, part).data = state[part]
-        most = styles.clusters.shape[1]
-        content = grown.content(grown.coordinates(grown.levelled(rows[: 16 * most], k)), k)
-        state["clusters"][k] = summarised(content, most)
+        _check_spanned(fitted, rows, name, domains)
+        (fit := Fit([rows], s, rng, fitted)).refine(s.steps)
+        fitted = _joined(fitted, fit.populations(gaining(space)))
     data = {"domains": [*domains, *new], "sizes": run.data["sizes"] | sizes, "preprocessing": space.schema()}
-    return replace(run, data=run.data | data, weights=state, averaged=state)
+    return replace(run, data=run.data | data, weights=fitted.state_dict(), averaged=fitted.state_dict())

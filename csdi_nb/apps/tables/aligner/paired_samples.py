@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .styles import Styles
+from .populations import Populations
 
 # %% ../../../../nbs/apps/tables/aligner/paired_samples.ipynb #09698e6e
 MOST_ROWS = 2000  # of a domain; assignment takes cubic time
@@ -55,20 +55,23 @@ def find_pairs(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor] | None:
     return (i, j) if share > 0.5 + max(0.1, 2 / len(i) ** 0.5) else None
 
 # %% ../../../../nbs/apps/tables/aligner/paired_samples.ipynb #aedf06b3
-@torch.no_grad()
-def fit_pairs(styles: Styles, whole: Mapping[int, Tensor]) -> None:
-    "Set `styles.twins` for each two domains that hold the same samples. `whole` has all their coordinates."
-    z = {k: rows for k, rows in whole.items() if k < len(styles.twins) and len(rows) <= MOST_ROWS}
-    content = {k: styles.content(z[k], k) for k in z}
-    for pair in combinations(z, 2):
+def fit_pairs(fitted: Populations, whole: Mapping[int, Tensor]) -> Tensor:
+    "The `twins` of a model of up to twelve domains. `whole` has all the rows (N, F) of some of them."
+    domains, axes = len(fitted.means) if len(fitted.means) <= 12 else 0, fitted.axes.shape[1]
+    read = {k: fitted.read(x, k) for k, x in whole.items() if domains and len(x) <= MOST_ROWS}
+    content, twins = {k: fitted.content(read[k]) for k in read}, torch.zeros(domains, domains, 1 + axes, axes)
+    rows = {k: found.expected + fitted.gains[k] * found.own for k, found in read.items()}
+    for pair in combinations(read, 2):
         if partners := find_pairs(*(content[k] for k in pair)):
             from sklearn.linear_model import RidgeCV
 
             for (source, i), (target, j) in permutations(zip(pair, partners, strict=True)):
-                terms = styles.terms(own := content[source][i])
-                left = (z[target][j] - own - terms @ styles.inside[target]).double().cpu()
-                ridge = RidgeCV(np.logspace(-6, 3, 19), alpha_per_target=True).fit(
-                    terms[:, 1:].double().cpu(), left
+                moved = rows[source] + fitted.change(read[source], source, target)
+                left = (rows[target][j] - moved[i]) @ fitted.axes
+                ridge = RidgeCV(
+                    np.logspace(-6, 3, 19) * float(content[source].var(0).sum()), alpha_per_target=True
                 )
+                ridge.fit(content[source][i].double(), left.double())
                 found = np.column_stack([np.ravel(ridge.intercept_), np.atleast_2d(ridge.coef_)])
-                styles.twins[source, target] = torch.from_numpy(found.T)
+                twins[source, target] = torch.from_numpy(found.T)
+    return twins

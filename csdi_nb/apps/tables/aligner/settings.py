@@ -5,32 +5,29 @@
 # %% auto #0
 __all__ = ['AlignerSettings', 'aligner_settings']
 
-# %% ../../../../nbs/apps/tables/aligner/settings.ipynb #05187eb0
+# %% ../../../../nbs/apps/tables/aligner/settings.ipynb #0e685acf
 from dataclasses import dataclass
-from typing import Annotated
 
-from ....engine.core.checks import Count, Range, Weight, choose
+from ....engine.core.checks import Count, Weight, choose
 from ....engine.data.domains import Data
 from ....engine.train.phases import TrainSettings
 
-# %% ../../../../nbs/apps/tables/aligner/settings.ipynb #64a41d2c
+# %% ../../../../nbs/apps/tables/aligner/settings.ipynb #7ecaa5b5
 @dataclass(frozen=True, kw_only=True)
 class AlignerSettings(TrainSettings):
-    "The settings of `aligner`. Its `batch_size` is the most rows of each domain in a step."
+    "The settings of `aligner`. A step is a round of EM, on up to `batch_size` rows of each domain."
 
-    components: Count  # in which rows are matched; every feature is moved, and none is lost
-    blur: Annotated[float, Range(0.02, 10)] = 0.1  # the transport's entropic regularisation, ε
-    balance: Annotated[float, Range(0.01, 10)] = 0.25  # its marginal penalty, ρ
-    stiffness: Weight = 1  # how firmly a style is held to one shift of all rows
-    orth_weight: Weight = 1  # and how firmly across content; 0 starts from a mean shift, and lets go
+    components: Count  # in which populations are found; every feature is moved, and none is lost
+    stiffness: Weight = 1  # how firmly a domain's populations are held to one shift
     twins: bool = True  # look for paired samples: the same ones, measured in two domains
 
 
 def aligner_settings(preset: str, data: Data, backbone: object = None) -> AlignerSettings:
-    steps = {"smoke": 4, "quick": 30, "paper": 100}
+    "Those of a `preset`, for the table `data`."
+    steps = {"smoke": 4, "quick": 15, "paper": 100}
     return AlignerSettings(
         steps=steps[choose("preset", preset, steps)],
-        batch_size=768,
+        batch_size=4096,
         checkpoint_every=1000,
         average_half_life=0,
         components=max(1, min(30, data.shape[0], sum(data.sizes.values()) // 4)),
