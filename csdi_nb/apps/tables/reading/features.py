@@ -46,21 +46,13 @@ def identifiers(frame: pd.DataFrame, columns: Sequence[Name], domains: Iterable[
     steps = np.diff(np.sort(x[: len(parts[0])], axis=0), axis=0)
     counting = (steps >= 1).all(0) & ((steps == 1).sum(0) > 0.9 * len(steps)) & (len(steps) >= 9)
     whole, kinds = np.asarray(~(np.floor(x) < x).any(0)), 1 + (np.diff(np.sort(x, axis=0), axis=0) > 0).sum(0)
-    wide, sparse = len(columns) >= 10, (x == 0).mean() > 0.3
-    coded = (
-        whole
-        & (whole.mean() < 0.5)
-        & (not sparse)
-        & (kinds > 1)
-        & (kinds <= min(12 if wide else 2, len(x) / 4))
-    )
+    named = np.array([bool(_DESIGN.fullmatch(str(name)) or _TRAIT.fullmatch(str(name))) for name in columns])
+    genes = ((x == 0).mean(0) > 0.3).sum() >= 20  # of which a rare one has few values, and is no code
+    coded = whole & (kinds > 1) & (kinds <= min(12, len(x) / 4)) & ((~whole & ~named).any() and not genes)
     return [
         name
         for k, name in enumerate(columns)
-        if coded[k]
-        or (whole[k] and (counting[k] or named_like_identifier(name)))
-        or _DESIGN.fullmatch(str(name))
-        or (wide and _TRAIT.fullmatch(str(name)))
+        if named[k] or coded[k] or (whole[k] and (counting[k] or named_like_identifier(name)))
     ]
 
 # %% ../../../../nbs/apps/tables/reading/features.ipynb #7d1c6656
@@ -68,11 +60,14 @@ _MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
 _NUMBER_LIKE = r"[\s(+\-−$€£<>≤≥]*[.,]?\d[\d\s.,'’]*(?:[eE][+-]?\d+)?[\s)%$€£-]*"
 
 
+_DATE = r"\s*\d{1,4}\. ?\d{1,2}\. ?\d"  # a number has three digits between its dots
+
+
 def as_numbers(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
     "The filled cells of a column of text as numbers, with a comma as a decimal mark; None if it is text."
     cells = column.dropna().astype("string")
     cells = cells[~cells.isin(_MISSING)]
-    if not len(cells) or cells.str.fullmatch(_NUMBER_LIKE).mean() < 0.5:
+    if not len(cells) or (cells.str.fullmatch(_NUMBER_LIKE) & ~cells.str.match(_DATE)).mean() < 0.5:
         return None
     values = pd.to_numeric(cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
     if (wrong := values.astype(float).isna()).any():

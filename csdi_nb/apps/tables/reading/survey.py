@@ -87,6 +87,7 @@ def surveyed(
     "`blank`, filled in from `values` (N, features) and their `notes`, which are in domains of these `sizes`."
     space = blank.shaped(values, notes.index, scale, counts)
     absent, x = gaps_of(blank.features, _by_domain(values, sizes), [*sizes]), space.modelled(values).copy()
+    member = np.arange(len(sizes)).repeat([*sizes.values()])
     values, step = values.copy(), 1 + len(values) // 20_000
     for array in (values, x):
         for domain, part in _by_domain(array, sizes).items() if absent else ():
@@ -99,10 +100,12 @@ def surveyed(
         values[wild] = x[wild] = np.nan
         space = replace(space, fences={"": ends.tolist()})
     space = replace(
-        space.scaled_to(x, scale), ranges=describe(values[::step], x[::step]), unmeasured=absent or None
+        space.scaled_to(x, scale),
+        ranges=describe(values[::step], x[::step], member[::step]),
+        unmeasured=absent or None,
     )
     if not covariates:
         return space
-    spread, member = np.array(space.spread), np.arange(len(sizes)).repeat([*sizes.values()])
+    spread = np.array(space.spread)
     x = (x - space.centre) / np.where(spread > 0, spread, np.inf)
     return replace(space, covariates=fit_covariates(notes, covariates, x, member))

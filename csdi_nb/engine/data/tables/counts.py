@@ -6,6 +6,7 @@
 __all__ = ['check_counts', 'log_normalised', 'refuse_logarithms', 'look_like_counts']
 
 # %% ../../../../nbs/engine/data/tables/counts.ipynb #6c8787c7
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,4 +51,14 @@ def look_like_counts(values: Values) -> bool:
     if ((values := np.nan_to_num(values)) % 1).any() or not values.any(1).all():
         return False
     means = values.mean(0)
-    return bool(means.max() > 5 * np.median(means) and (len(means) >= 500 or (values == 0).mean() > 0.2))
+    if means.max() <= 5 * np.median(means) or (len(means) < 500 and (values == 0).mean() <= 0.2):
+        return False
+    ones = np.bincount(values[values < 1000].astype(int), minlength=2)[1:].argmax() == 0
+    faint = (means > 0) & (means <= np.quantile(means[means > 0], 0.25))
+    if not (proven := ones and np.median(values.var(0, ddof=1)[faint] / means[faint]) > 0.7):
+        warnings.warn(
+            "These whole numbers lack the ones or the noise of counting, so they are taken as intensities. "
+            "If they are counts, say counts=True; counts=False ends this warning.",
+            stacklevel=3,
+        )
+    return bool(proven)

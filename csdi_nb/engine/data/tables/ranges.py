@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from .values import Values
 
@@ -23,21 +25,32 @@ def rounded(x: Values, digits: int = 3) -> list[float]:
     return [float(f"{value:.{digits}g}") for value in x]
 
 
-def describe(values: Values, modelled: Values) -> dict[str, Any]:
-    "The ranges of `values` (N, F), which may have NaN. `modelled` holds them on the model's scale."
+def _stopped_at(end: float, sign: int, values: Values, member: Any) -> NDArray[np.bool_]:
+    "Which columns stay on one side of `end`, though they touch it or free values would have passed it."
+    room = sign * (values - end)
+    domains = pd.DataFrame(room).groupby(member)
+    beyond = (domains.count() * ndtr(-domains.mean() / (domains.std() + 1e-300))).sum().to_numpy()
+    least = np.fmin.reduce(room)
+    return np.asarray((least >= 0) & ((beyond >= 3) | ((least == 0) & (end == 0))))
+
+
+def describe(values: Values, modelled: Values, member: Any = None) -> dict[str, Any]:
+    "Of `values` (N, F), which may have NaN, in the domains `member` (N,). `modelled` is on the model's scale."
+    member = np.zeros(len(values)) if member is None else member
     known = (~np.isnan(values)).sum(0)
     least, largest = np.fmin.reduce(values), np.fmax.reduce(values)
     piled = [
         ((values == end).sum(0) >= np.maximum(5, known / 50)) & (least < largest) for end in (least, largest)
     ]
-    usual = np.select(
-        [(least >= 0) & (largest <= top) & (largest > top / 2) for top in (1, 100)], [1, 100], np.inf
-    )
+    tops = [_stopped_at(top, -1, values, member) & (least >= 0) for top in (1, 100)]
+    usual = np.select([tops[0] & (np.floor(values) < values).any(0), tops[1]], [1, 100], np.inf)
     zeros, sums = (values == 0).sum(0), values.sum(1)
     sparse = bool(values.shape[1] >= 50 and zeros.sum() > known.sum() / 2)
+    row_sum = next((t for t in (1, 100) if least.min() >= 0 and np.allclose(sums, t, rtol=0.005)), None)
+    positive = _stopped_at(0, 1, values, member) | bool(row_sum)
     return {
         "whole": (~(np.floor(values) < values).any(0)).tolist(),
-        "floor": np.select([piled[0], least >= 0], [least, 0], -np.inf).tolist(),
+        "floor": np.select([piled[0], positive], [least, 0], -np.inf).tolist(),
         "ceiling": np.where(piled[1] & (largest > 1), largest, usual).tolist(),
         "present": rounded(
             ((least == 0) & (sparse | (zeros > known / 20)))
@@ -45,7 +58,7 @@ def describe(values: Values, modelled: Values) -> dict[str, Any]:
             / (known - zeros).clip(1)
         ),
         "sparse": sparse,
-        "row_sum": next((t for t in (1, 100) if least.min() >= 0 and np.allclose(sums, t, rtol=0.005)), None),
+        "row_sum": row_sum,
     }
 
 # %% ../../../../nbs/engine/data/tables/ranges.ipynb #5d71c546
@@ -72,7 +85,7 @@ def valid(ranges: Ranges, x: Values, y: Values, seed: int | None) -> Values:
         ends = np.array(ranges[name])
         if (near := np.flatnonzero((sign * (y - x) < 0.8 * sign * (ends - x)).any(0))).size:
             room, left = (sign * (v[:, near] - ends[near]) for v in (x, y))
-            braked = np.where(room < 0, np.maximum(left, room), _braked(room, left))  # a row that was outside
+            braked = np.where(room < 0, left, _braked(room, left))  # a row outside disproves the limit
             y[:, near] = np.where(braked == left, y[:, near], ends[near] + sign * braked)
     if ranges["row_sum"]:
         y *= (np.nansum(x, 1) / np.nansum(y, 1).clip(1e-300))[:, None]
