@@ -16,11 +16,12 @@ from typing import Any, cast
 import pandas as pd
 
 from ..runs import Plan, Request, Results, fingerprint, held_out_share, targets
-from .aligner.support import Matches
-from .annotation import annotate, features_in, store, support_frame
-from .effects import effects, replicates_of
+from .aligner.model import Matches
+from .annotation import codes_of, features_in, held_by_user, place_of, store, support_frame
+from .effects import check_untranslated, effects
 from .plots import alignment, code_pairs
 from .reading.table import table as read
+from .replicates import replicates_of
 from ...engine.core.checks import UnknownName, choose, conform, extra
 from ...engine.core.files import replacing
 from ...engine.core.folders import as_path
@@ -39,7 +40,7 @@ from ...engine.data.tables.columns import Columns
 from ...engine.data.tables.layout import annotations_of
 from ...engine.data.tables.rows import Table
 from ...engine.data.tables.values import listed
-from ...engine.data.tables.writing import write_table
+from ...engine.data.tables.writing import code_frame, write_table
 from ...engine.model.base import Model
 from ...engine.model.capabilities import can
 from ...engine.train.checkpoint import Checkpoint
@@ -92,7 +93,12 @@ def _beside(frame: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return added.set_axis(frame.index)
 
 
-def _stream(model: Model, cells: Any, wanted: Mapping[str, str], path: Path) -> None:
+def _free(cells: Any, place: str) -> str:
+    "This `place` in an AnnData or, if the user has something there, one beside it."
+    return _free(cells, f"{place}_new") if held_by_user(cells, place) else place
+
+
+def _stream(model: Model, cells: Any, wanted: Mapping[str, str], codes: Sequence[str], path: Path) -> None:
     "A copy of the file that `cells` are stored in, to which each translation is added a stretch at a time."
     space, io = Columns.of(model), extra("anndata.io", "cells")
     stored, names = slot(cells, space.layer, space.obsm)
@@ -102,7 +108,7 @@ def _stream(model: Model, cells: Any, wanted: Mapping[str, str], path: Path) -> 
         extra("h5py", "cells").File(shutil.copyfile(cells.uns[STORED_IN], partial), "r+") as file,
     ):
         for target, name in wanted.items():
-            key, done = f"obsm/X_in_{name}" if space.obsm else f"layers/in_{name}", 0
+            key, done = _free(cells, place_of(space, f"in_{name}")), 0
             file.pop(key, None)
             for part in (
                 model.stretches(cells, None, target)
@@ -117,17 +123,19 @@ def _stream(model: Model, cells: Any, wanted: Mapping[str, str], path: Path) -> 
                     len(cells),
                 )
         with extra("anndata", "cells").settings.override(allow_write_nullable_strings=True):
-            for key, value in {
-                "obs": cells.obs,
-                **{f"obsm/{k}": cells.obsm[k] for k in ("X_content", "X_style")},
-            }.items():
-                io.write_elem(file, key, value)
+            io.write_elem(file, "obs", cells.obs)
+        for name in (place.removeprefix("obsm/") for place in codes):
+            io.write_elem(file.require_group("obsm"), name, cells.obsm[name])
 
 
 def write_tables(model: Model, data: Table, wanted: Mapping[str, str], out: Path) -> pd.DataFrame:
     "Write and return the codes, and write every row in each wanted domain; its own rows stay as they are."
     space, rows = Columns.of(data), data.given
-    codes, notes = annotate(model, rows), annotations_of(rows).drop(columns=space.features, errors="ignore")
+    notes, found = annotations_of(rows).drop(columns=space.features, errors="ignore"), codes_of(model, rows)
+    codes = code_frame(found).set_axis(notes.index)
+    places = [_free(rows, f"obsm/X_{name}") for name in found._fields if is_anndata(rows)]
+    for place, code in zip(places, found, strict=False):
+        store(rows, place, code.numpy())
     if not is_anndata(rows) or codes.size <= MOST_DENSE:
         write_table(pd.concat([notes, _beside(notes, codes)], axis=1), out / "codes.csv")
     origins = notes[space.parts or [space.domain]].astype(str).add_prefix("original ").reset_index(drop=True)
@@ -141,11 +149,12 @@ def write_tables(model: Model, data: Table, wanted: Mapping[str, str], out: Path
             added = _beside(moved, origins.join(support.reset_index(drop=True)))
             write_table(pd.concat([added, moved], axis=1), out / f"translated_to_{name}.csv")
         if is_anndata(rows):
-            rows.obs[[f"{column}_in_{name}" for column in support]] = support
+            for column in support:
+                store(rows, _free(rows, f"obs/{column}_in_{name}"), support[column].to_numpy())
             if not streamed:
-                store(model, rows, values, f"in_{name}")
+                store(rows, _free(rows, place_of(space, f"in_{name}")), space.filled(values, rows))
     if streamed:
-        _stream(model, rows, wanted, out / "codes.h5ad")
+        _stream(model, rows, wanted, places, out / "codes.h5ad")
     elif is_anndata(rows):
         write_anndata(rows, out / "codes.h5ad")
     return codes
@@ -227,6 +236,7 @@ def table(
         obsm=obsm,
     )
     for name in whole.domains if replicate else ():
+        check_untranslated(whole)
         replicates_of(whole, name, str(replicate))
     if (
         is_anndata(whole.given) and STORED_IN not in whole.given.uns
