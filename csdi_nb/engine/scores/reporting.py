@@ -81,6 +81,7 @@ class Report:
                 "Whether seeds agree was not measured. Give evaluate models of other seeds as others."
             )
         lines += [f"Note: {remark}" for remark in self.remarks.values()]
+        lines += [self.scores.attrs["about"]] if "about" in self.scores.attrs else []
         words = "\n".join(textwrap.fill(f"- {line}", 110, subsequent_indent="  ") for line in lines)
         table = self.comparison
         return words if table.empty else f"{words}\n\n{table.to_string(float_format='{:#.3g}'.format)}"

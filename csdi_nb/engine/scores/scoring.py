@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
+import csdi_nb
 from ..core.checks import Count, choose, conform
 from ..core.subjects import provided
 from ..data.domains import ClassTruth, Data
@@ -63,6 +64,10 @@ def _table(inputs: Inputs, invert: bool) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["metric", "domain", "value", "n", "protocol"])
     table["protocol"] += f"; {model.checkpoint_id}"
     table.attrs = {"skipped": skipped, "checks": [metric for score in chosen for metric in score.limits]}
+    settings = {} if getattr(model, "settings", None) is None else vars(model.settings)
+    table.attrs["about"] = f"Made by csdi_nb {csdi_nb.__version__}, of {model!r}; {model.space}." + "".join(
+        f" {name}={value}" for name, value in settings.items()
+    )
     return table.sort_values("metric", kind="stable", ignore_index=True)
 
 # %% ../../../nbs/engine/scores/scoring.ipynb #16159f90

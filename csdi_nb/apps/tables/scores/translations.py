@@ -19,9 +19,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..aligner.model import LEAST_SUPPORT, Matches
 from ..aligner.moving import compared
-from ..aligner.support import LEAST_SUPPORT, Matches
-from .baselines import BASELINES, leading, shift_and_gain
+from .baselines import BASELINES, leading, mean_shift, shift_and_gain
 from csdi_nb.apps.tables.scores.measures import (
     arrangement_kept,
     detail_kept,
@@ -88,6 +88,9 @@ class _Pair:
         if min(len(after[here]), len(real[there])) >= FEWEST:
             whole = 0.0 if self.supported else mean_difference(after, real)
             found["difference_left"] = max(whole, difference_left(after[here], real[there]))
+            a, b = before[here][:500], real[there][:500]
+            simple = min(energy_distance(f(a, b), b) for f in (mean_shift, shift_and_gain))
+            found["gap_beyond_simple"] = energy_distance(after[here][:500], b) - 3 * max(simple, 0)
             found["move_along_content"] = move_along_content(before[here], after[here])
         return found
 
@@ -228,6 +231,11 @@ _LIMITS = {
         "Translated rows still differ from their counterparts in the target. Train for more steps or, for "
         "the aligner, lower stiffness. If that fails, the domains differ by more than the model can express.",
         high=0.3,
+    ),
+    "gap_beyond_simple": Limit(
+        "The domains are still much further apart than a shift and gain would leave them. Unless they hold "
+        "different populations, or differ in something that you want kept, the correction has failed.",
+        high=0.03,
     ),
     "move_along_content": Limit(
         "Rows are moved in a direction in which they also differ within their domain. That may be style, or "
