@@ -49,9 +49,13 @@ class _Pose(nn.Module):
     def _summaries(self, maps: Tensor) -> Tensor:
         return resized(maps[:, :_POSE_CHANNELS], self.summary).flatten(1)
 
-    def forward(self, maps: Tensor, domains: Tensor) -> Tensor:
+    def read(self, maps: Tensor, domains: Tensor) -> Tensor:
+        "The poses (N, 32) themselves."
         in_each_domain = (self._summaries(maps) - self.means[:, None]) @ self.axes
-        poses = in_each_domain.take_along_dim(domains[None, :, None], 0)[0]
+        return in_each_domain.take_along_dim(domains[None, :, None], 0)[0]
+
+    def forward(self, maps: Tensor, domains: Tensor) -> Tensor:
+        poses = self.read(maps, domains)
         return resized((pad(poses, (0, 1), value=1) @ self.drawings).unflatten(1, self.shape), maps.shape[2:])
 
     def fit(self, maps: Sequence[Tensor]) -> None:
@@ -84,6 +88,10 @@ class ContentEncoder(nn.Module):
     def detail(self) -> Tensor:
         "From 0, if content is the pose alone, to 1, if it is the picture's own map."
         return self.gates.mean().sqrt()
+
+    def is_pose_alone(self) -> bool:
+        "Whether so little of a picture's own map is left that style must supply the subject's shape."
+        return bool(self.detail < 0.5)
 
     def _blend(self, maps: Tensor, poses: Tensor, domains: Tensor) -> Tensor:
         remixed = maps[:, : len(self.gates)] + (self.mixing[domains] @ maps.flatten(2)).reshape(poses.shape)

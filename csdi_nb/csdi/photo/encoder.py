@@ -20,6 +20,7 @@ from .part_axes import centred, part_axes
 from .prior import domain_marks
 from .settings import LOOK_AXES, PhotoSettings
 from .shared_axes import principal_axes
+from .steady_look import PREDICTORS, predictors, slopes_on, steady_axes
 from ...engine.data.domains import Pair
 from ...engine.maths.clusters import summarised
 from ...engine.train.phases import float32
@@ -67,6 +68,7 @@ class PhotoEncoder(nn.Module):
         self.look_axes = nn.Buffer(torch.zeros(2 * self.dino.width, LOOK_AXES))
         self.content = ContentEncoder(domains, channels, s.content_dim, self.grid(shape))
         self.parts = Parts(s.content_dim)
+        self.pose_slopes = nn.Buffer(torch.zeros(domains, PREDICTORS, LOOK_AXES))
         self.look = nn.Parameter(torch.eye(LOOK_AXES, s.style_dim))
 
     def grid(self, shape: Sequence[int]) -> tuple[int, int]:
@@ -87,7 +89,9 @@ class PhotoEncoder(nn.Module):
     def codes(self, x: Tensor, described: Description, domains: Tensor) -> Pair:
         "Of pictures `x` that have been `described`."
         with float32(x):
-            content, look = self.content(described.maps, domains), described.look @ self.look
+            terms = predictors(self.content.pose.read(described.maps, domains))
+            look = (described.look - (terms[:, None] @ self.pose_slopes[domains])[:, 0]) @ self.look
+            content = self.content(described.maps, domains)
             # At one length, an odd reference cannot send the generator where it never trained.
             look = look * (look.square().mean(1, True) + 0.1).rsqrt()
             style = [self.parts.colours(x, content), look, domain_marks(domains, self.domains)]
@@ -96,12 +100,22 @@ class PhotoEncoder(nn.Module):
     def forward(self, x: Tensor, domains: Tensor) -> Pair:
         return self.codes(x, self.describe(self.dino(x, self.grid(x.shape))), domains)
 
-# %% ../../../nbs/csdi/photo/encoder.ipynb #358f105a
+# %% ../../../nbs/csdi/photo/encoder.ipynb #2dd3de01
+def _steady(encoder: PhotoEncoder, described: Description, domains: Tensor) -> None:
+    terms, left = predictors(encoder.content.pose.read(described.maps, domains)), []
+    for k in range(encoder.domains):
+        own, looks = terms[domains == k], described.look[domains == k]
+        encoder.pose_slopes[k] = slopes_on(own, looks) * (1 - encoder.content.gates.mean())
+        left.append(looks - own @ encoder.pose_slopes[k])
+    count = -(-encoder.look.shape[1] // 2)  # the later axes are not steady
+    encoder.look.zero_()[:, :count] = steady_axes(left, count)
+
+
 @torch.no_grad()
 def fit_encoder(
     encoder: PhotoEncoder, tokens: Sequence[Tensor], domains: Tensor, weight: float, mirrored: bool, seed: int
 ) -> None:
-    """Set all but the mixing of the look.
+    """Set all of it. Training goes on to mix the look, unless content is the pose alone.
 
     Args:
         encoder: On the CPU, as the tensors are.
@@ -122,5 +136,7 @@ def fit_encoder(
         [encoder.describe(some).maps for some in zip(*(t.split(64) for t in tokens), strict=True)]
     )
     encoder.content.fit([maps[domains == k] for k in range(encoder.domains)], weight, mirrored)
+    if encoder.content.is_pose_alone():
+        _steady(encoder, Description(maps, (whole - encoder.mean_look) @ encoder.look_axes), domains)
     some = slice(None, None, 1 + len(maps) // 200)
     _fit_parts(encoder.parts, encoder.content(maps[some], domains[some]))

@@ -93,6 +93,7 @@ class Album:
         self.encoder, self.mirrored = networks.encoder, bool(networks.mirrored)
         self.detail = float(self.encoder.content.detail)
         self.known: dict[str, list[Tensor]] = {}
+        self.styles: Tensor | None = None  # of many pictures, if content is the pose alone
 
     @torch.no_grad()
     def add(self, x: Tensor, tokens: Sequence[Tensor] | None = None) -> list[Tensor]:
@@ -159,11 +160,23 @@ def _fit_codes(
     return album
 
 
+def _with_styles(album: Album, data: Data) -> Album:
+    encoder, device = album.encoder, album.encoder.look.device
+    if encoder.content.is_pose_alone():
+        styles = []
+        for k, (domain, rows) in enumerate(_some_rows(data, 0).items()):
+            for x in (data.tensor(domain, row) for row in rows.split(1)):
+                described = Description(*(part.float() for part in album.add(x)))
+                styles.append(encoder.codes(x.to(device), described, torch.tensor([k]).to(device)).style)
+        album.styles = torch.cat(styles)
+    return album
+
+
 @torch.no_grad()
 def prepare(networks: PhotoNetworks, s: PhotoSettings, data: Data, seed: int | None) -> Album:
     "An album for the run. With a `seed` it is a new run, whose frozen networks and encoder are set first."
     if seed is None:
-        return Album(networks)
+        return _with_styles(Album(networks), data)
     rows = _some_rows(data, seed := ProcessGroup().from_leader(seed))
     if s.pretrained:
         home = as_path("weights", s.weights or folder("weights"))
@@ -172,4 +185,4 @@ def prepare(networks: PhotoNetworks, s: PhotoSettings, data: Data, seed: int | N
     _fit_trunk(networks.trunk, data, rows)
     small = (torch.cat([adaptive_avg_pool2d(data.tensor(d, r), 16) for r in rows[d].split(16)]) for d in rows)
     networks.mirrored.fill_(s.mirror and not any(map(is_one_sided, small)))
-    return _fit_codes(networks, s, data, rows, seed)
+    return _with_styles(_fit_codes(networks, s, data, rows, seed), data)

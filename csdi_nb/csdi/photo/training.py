@@ -7,7 +7,7 @@ __all__ = ['PhotoTraining']
 
 # %% ../../../nbs/csdi/photo/training.ipynb #d7aaecfb
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -16,7 +16,7 @@ from torch.nn.functional import avg_pool2d, cross_entropy, interpolate, l1_loss,
 
 from ..gan.training import orthogonality_term
 from .critic import ContentReader, FeatureCritic
-from .generator import Parts, hidden_matrices, part_means
+from .generator import PARTS, Parts, hidden_matrices, part_means
 from .muon import MuonAdam
 from .networks import Album, PhotoNetworks, check_pictures, prepare
 from .settings import PhotoSettings
@@ -34,6 +34,7 @@ class _Batch:
     rng: torch.Generator
     view: View
     detail: float
+    pose_alone: bool
     codes: Pair  # these four are of the n real pictures
     real: Tensor
     real_maps: list[Tensor]
@@ -63,7 +64,17 @@ def _emphasis(maps: Tensor) -> Tensor:
 def _error(made: Tensor, real: Tensor, emphasis: Tensor) -> Tensor:
     return ((made - real).abs().mean(1, True) * resized(emphasis, real.shape[2:])).mean()
 
-# %% ../../../nbs/csdi/photo/training.ipynb #53380c62
+# %% ../../../nbs/csdi/photo/training.ipynb #b793c121
+def _towards_a_neighbour(style: Tensor, known: Tensor, colours: int, rng: torch.Generator) -> Tensor:
+    "Each `style` (N, S), some or all of the way to one of the ten `known` ones whose look is nearest."
+    nearest = (
+        torch.cdist(style[:, colours:], known[:, colours:]).topk(min(10, len(known)), largest=False).indices
+    )
+    chosen = torch.randint(nearest.shape[1], (len(style), 1), generator=rng, device=rng.device)
+    way = 1.3 * torch.rand(len(style), 1, generator=rng, device=rng.device)
+    return style.lerp(known[nearest.gather(1, chosen)[:, 0]], way.clamp(max=1))
+
+
 _WHOLE_EVERY = 3  # steps
 
 
@@ -80,13 +91,18 @@ def _drawn(
     swapped = (n + 1) // 2 if step > s.warmup_steps else 0
     x, described = album.described(x, rng)
     codes = encoder.codes(x, described, domains)
+    own, whole = codes.style, step % _WHOLE_EVERY == 0
+    if album.styles is not None:
+        codes, whole = Pair(codes.content, own.detach()), True
+        own = _towards_a_neighbour(codes.style, album.styles, 2 * x.shape[1] * PARTS, rng)
+
     shift = 1 + int(torch.randint(max(1, n - 1), (), generator=host_rng(rng)))
     content = torch.cat([codes.content, codes.content.roll(shift, 0)[:swapped]])
     moves = random_moves(len(content), x.shape[3] / x.shape[2], album.detail, rng)
     content = moved(content, moves)
-    view = random_view(len(content), encoder.grid(x.shape), encoder.cell, step % _WHOLE_EVERY == 0, rng)
+    view = random_view(len(content), encoder.grid(x.shape), encoder.cell, whole, rng)
 
-    style = codes.style + s.code_noise * networks.style_noise * _noise(codes.style, rng)
+    style = own + s.code_noise * networks.style_noise * _noise(codes.style, rng)
     style = torch.cat([style, codes.style[:swapped]])
     drawn = networks.decoder(_disturbed(content, album.detail * s.code_noise, rng), style, view.windows)
     real, made = view.seen(view.cut(moved(x, moves[:n], "bicubic"), view.cell)), view.seen(drawn)
@@ -98,6 +114,7 @@ def _drawn(
         rng,
         view,
         album.detail,
+        album.styles is not None,
         codes,
         real,
         real_maps,
@@ -178,7 +195,16 @@ def _being_judged(s: PhotoSettings, critic: FeatureCritic, reader: ContentReader
         Term("recovery", recovery, s.recovery_weight),
     ]
 
-# %% ../../../nbs/csdi/photo/training.ipynb #e9a22b8a
+# %% ../../../nbs/csdi/photo/training.ipynb #bb7b09ec
+_POSE_ALONE = {
+    "features": 5 / 3,
+    "generator": 0.4,
+    "domain": 1 / 3,
+    "recovery": 0,
+    "texture": 0,
+}  # of weights
+
+
 def _set_rate(optimiser: MuonAdam, s: PhotoSettings, step: int) -> None:
     left = 1 - step / s.decay_steps
     rate = s.learning_rate * min(1, step / 30, 0.02 + 2.5 * left if left >= 0 else 0.3)
@@ -236,6 +262,8 @@ class PhotoTraining:
         terms += [] if b.view.windows else _taking_style(s, self.product.encoder.parts, b)
         if s.orth_weight and b.step % s.orth_every == 0:
             terms.append(_penalty(s, self.product, b))
+        if b.pose_alone:
+            return [replace(term, weight=term.weight * _POSE_ALONE.get(term.name, 1)) for term in terms]
         return terms
 
     def _sampler_loss(self, optimiser: MuonAdam, b: _Batch) -> list[Term]:
