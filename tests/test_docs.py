@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import csdi_nb as cs
 from csdi_nb import jacobian
-from csdi_nb.apps.tables.aligner.support import Matches
+from csdi_nb.apps.tables.aligner.model import Matches
 from csdi_nb.engine.model import capabilities as able
 from csdi_nb.engine.train.registry import registry
 

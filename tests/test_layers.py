@@ -84,7 +84,7 @@ def words_in_code(text):
     docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
     for node in nodes:
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and id(node) not in docstrings:
-            yield from re.findall(r"\w+", node.value)
+            yield from re.findall(r"\w+", re.sub(r"`csdi \w+`", "", node.value))  # but not our command
         elif isinstance(node, ast.Name | ast.Attribute):
             yield getattr(node, "id", None) or node.attr
 

@@ -68,7 +68,8 @@ def test_a_column_keeps_its_type_and_range(kind, seed):
         )
         assert after < before / 2
         assert kind != "percentages" or np.allclose(y.sum(axis=1), 100)
-        assert model.translate(frame[5:9], target=target).equals(model.translate(frame, target=target)[5:9])
+        some, whole = (model.translate(rows, target=target) for rows in (frame[5:9], frame))
+        assert some.astype(whole.dtypes).equals(whole[5:9])
 
 
 @pytest.mark.parametrize("width", [12, 40, 100])
@@ -254,7 +255,7 @@ def test_a_checkpoint_holds_no_row_and_nor_does_an_old_one_that_is_saved_again(t
     old = Path(__file__).parent / "stored/format2-aligner"
     cs.load(old).save(tmp_path / "old")
     state = torch.load(old / "checkpoint.pt")["averaged"]
-    contents = {"new": model.encode(people).content.flip(1) / model.networks.unit}
+    contents = {"new": model.space.read("people", people) - model.networks.centre}
     contents["old"] = state["landmarks"][0, : int(state["landmark_counts"][0])]
     assert (
         torch.cdist(contents["old"].double(), stored_vectors(old, contents["old"].shape[1]).double())

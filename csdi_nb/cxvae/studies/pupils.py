@@ -7,19 +7,18 @@ __all__ = ['mixed_effects']
 
 # %% ../../../nbs/cxvae/studies/pupils.ipynb #d5c04d01
 import warnings
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-from ...engine.core.checks import extra
 
 # %% ../../../nbs/cxvae/studies/pupils.ipynb #84059d79
 def mixed_effects(pupils: pd.DataFrame, target: str, adjusted: bool) -> "pd.Series[float]":
     "Each pupil's outcome at the school `target`."
     intake = ((pupils.intake - pupils.intake.mean()) / pupils.intake.std()).to_numpy()
     design: Any = np.stack([np.ones(len(pupils)), intake][: 1 + adjusted], axis=1)
-    library = extra("statsmodels.regression.mixed_linear_model", "pupils")
+    library = import_module("statsmodels.regression.mixed_linear_model")
     with warnings.catch_warnings(
         action="ignore", category=library.ConvergenceWarning
     ):  # also for no variance

@@ -7,6 +7,7 @@ __all__ = ['FEWEST_ROWS', 'k_means', 'summarised', 'drawn_from']
 
 # %% ../../../nbs/engine/maths/clusters.ipynb #ce97fb30
 import warnings
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
@@ -16,10 +17,10 @@ from torch import Tensor
 from ..data.groups import group_mean
 
 # %% ../../../nbs/engine/maths/clusters.ipynb #78987d0f
-def k_means(x: Tensor, count: int) -> Tensor:
+def k_means(x: Tensor, count: int, start: Literal["points", "++"] = "points") -> Tensor:
     "For rows (N, K) on the CPU, which of up to `count` clusters each is in. None of them is empty."
     with warnings.catch_warnings(action="ignore"):  # of an empty cluster
-        member = kmeans2(x.double().numpy(), max(1, count), minit="points", seed=0)[1]
+        member = kmeans2(x.double().numpy(), max(1, count), minit=start, seed=0)[1]
     numbered: Tensor = torch.from_numpy(member).unique(return_inverse=True)[1]
     return numbered
 

@@ -25,7 +25,7 @@ from ....engine.studies.runner import Job, check_shared, taken_by
 # %% ../../../../nbs/apps/tables/studies/calibration.ipynb #ae43e76c
 _EQUAL, _UNEQUAL, _MISSING = [[1, 1, 1]] * 2, [[6, 3, 1], [1, 3, 6]], [[1, 1, 1], [1, 1, 0]]
 _GROUPS = {"rows": 100, "features": 12, "noise": 0.05, "response": 0, "shift": 0.5}
-_BALANCED = {"balance": 10, "orth_weight": 0, "stiffness": 0.1}
+_LOOSE = {"stiffness": 0}
 _STYLES = {"content_dim": 4, "style_dim": 12}
 
 # Each case's shares, other arguments of `populations`, method and settings.
@@ -37,8 +37,8 @@ SIMULATED: dict[str, tuple[Any, dict[str, Any], str, dict[str, Any]]] = {
     "80 rows": (_EQUAL, {"rows": 80, "response": 0.1}, "aligner", {}),
     "wide and noisy": (_UNEQUAL, {"features": 300, "noise": 1}, "aligner", {}),
     "one population": ([[1]] * 2, {}, "aligner", {}),
-    "forced to balance": (_UNEQUAL, {}, "aligner", _BALANCED),
-    "forced to fill a gap": (_MISSING, {}, "aligner", _BALANCED),
+    "two unlike ones matched": ([[1, 1, 0], [1, 0, 1]], {}, "aligner", _LOOSE),
+    "none shared": ([[1, 1, 0, 0], [0, 0, 1, 1]], {}, "aligner", {}),
     "too stiff": (_EQUAL, {"response": 0.8}, "aligner", {"stiffness": 1000}),
     "style along content": ([[1, 0, 0], [1, 1, 0]], {"along": 1, "shift": 0.3}, "aligner", {}),
     "shifted content": ([[1]] * 2, {"drift": 2}, "aligner", {}),
@@ -46,7 +46,7 @@ SIMULATED: dict[str, tuple[Any, dict[str, Any], str, dict[str, Any]]] = {
         [[1]] * 2,
         {"drift": 1, "shift": 0, "response": 0},
         "aligner",
-        {"orth_weight": 0},
+        {},
     ),
     "GAN, equal shares": (_EQUAL, {"response": 0.1}, "csdi", {}),
     "GAN, one population": ([[1]] * 2, {}, "csdi", {}),
@@ -66,11 +66,17 @@ REAL: dict[str, tuple[str, str | None, str, dict[str, Any]]] = {
     "cytometry": ("cytof", None, "aligner", {}),
     "blood cells": ("kang", None, "aligner", {}),
     "blood cells, no B cells": ("kang", "B cells", "aligner", {}),
-    "cell lines, forced to balance": ("cell_lines", None, "aligner", _BALANCED),
     "GAN, blood cells": ("kang", None, "csdi", {}),
     "GAN, blood cells, no B cells": ("kang", "B cells", "csdi", {}),
 }
-FAULTS = ["arrangement_kept", "detail_kept", "difference_left", "move_along_content", "unmatched_share"]
+FAULTS = [
+    "arrangement_kept",
+    "detail_kept",
+    "difference_left",
+    "gap_beyond_simple",
+    "move_along_content",
+    "unmatched_share",
+]
 
 # %% ../../../../nbs/apps/tables/studies/calibration.ipynb #a43d49c4
 def _fitted(

@@ -27,12 +27,16 @@ from ....engine.fitting import fit
 from ....engine.studies.costs import worker
 
 # %% ../../../../nbs/apps/tables/studies/costs.ipynb #1333241e
-def batches(rows: int, domains: int, seed: int) -> pd.DataFrame:
-    "With the columns `batch` and `kind`, and then the features."
+def batches(rows: int, domains: int, seed: int, plain: bool = False) -> pd.DataFrame:
+    "With the columns `batch` and `kind`, and then the features. `plain` batches differ by one shift, and their kinds lie far apart."
     rng, batch = np.random.default_rng(seed), np.arange(rows) % domains
     kind = (rng.random((rows, 1)) > rng.dirichlet([2] * 8, domains).cumsum(1)[batch, :-1]).sum(1)
-    styles = 0.35 * rng.normal(size=(domains, 1, 30)) + 0.14 * rng.normal(size=(domains, 8, 30))
-    x = rng.normal(size=(8, 30))[kind] + styles[batch, kind] + 0.7 * rng.normal(size=(rows, 30))
+    styles = 0.35 * rng.normal(size=(domains, 1, 30)) + 0.14 * (not plain) * rng.normal(size=(domains, 8, 30))
+    x = (
+        (3 if plain else 1) * rng.normal(size=(8, 30))[kind]
+        + styles[batch, kind]
+        + 0.7 * rng.normal(size=(rows, 30))
+    )
     return pd.DataFrame({"batch": batch.astype(str), "kind": kind.astype(str)}).join(
         pd.DataFrame(x).add_prefix("PC")
     )

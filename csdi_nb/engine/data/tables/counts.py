@@ -53,7 +53,8 @@ def look_like_counts(values: Values) -> bool:
     means = values.mean(0)
     if means.max() <= 5 * np.median(means) or (len(means) < 500 and (values == 0).mean() <= 0.2):
         return False
-    ones = np.bincount(values[values < 1000].astype(int), minlength=2)[1:].argmax() == 0
+    often = np.bincount(values[values < 1000].astype(int), minlength=2)[1:]
+    ones = often[0] > often.max() / 5
     faint = (means > 0) & (means <= np.quantile(means[means > 0], 0.25))
     if not (proven := ones and np.median(values.var(0, ddof=1)[faint] / means[faint]) > 0.7):
         warnings.warn(
