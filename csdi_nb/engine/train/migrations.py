@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from ..maths.clusters import summarised
+from ..maths.clusters import gaussians, summarised
 
 # %% ../../../nbs/engine/train/migrations.ipynb #bd7029e9
 FORMAT = 4
@@ -71,6 +71,21 @@ def _with_links(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {"averaged": old | new, "weights": weights}
 
 
+def _without_pixels(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A translator of format 3 kept pixels of each domain, in an order that gave their places away.
+
+    Those are replaced by their clusters. They stay in memory, so that the model translates as it did.
+    """
+    pools = fields["averaged"]["pools"]
+    palettes = torch.stack([gaussians(pool.flatten(0, 1).T, pools.shape[-1] // 128 or 1) for pool in pools])
+    states = {
+        part: {name: x for name, x in fields[part].items() if name != f"{prefix}pools"}
+        | {f"{prefix}palettes": palettes}
+        for part, prefix in (("averaged", ""), ("weights", "codec."))
+    }
+    return states | {"unsaved": {"pools": pools}}
+
+
 def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
     "The contents of a checkpoint file of any format, as the fields of today's."
     fields = {name: value for name, value in stored.items() if name != "format"}
@@ -83,6 +98,8 @@ def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
         fields |= _without_rows(fields)
     if stored["format"] < 3 and "grades.shares" in fields.get("averaged", {}):
         fields |= _with_links(fields)
+    if "pools" in fields.get("averaged", {}):
+        fields |= _without_pixels(fields)
     if stored["format"] < 3 and (origin := fields.get("data", {}).get("origin", {})).get("square"):
         # A folder was read at 8 bits, in three channels, from each file's first frame.
         fields["data"] = fields["data"] | {"origin": origin | {"depth": "8"}}

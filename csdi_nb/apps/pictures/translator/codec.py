@@ -18,6 +18,7 @@ from .colour_statistics import StyleClouds, colour_statistics, neutral, toned
 from .grade_choice import Grades
 from .networks import Retoucher
 from .settings import TranslatorSettings
+from ....engine.maths.clusters import drawn_from_gaussians
 from ....engine.nets.frames import resized
 
 # %% ../../../../nbs/apps/pictures/translator/codec.ipynb #c4620c22
@@ -31,7 +32,7 @@ class Codec(nn.Module):
 
     grey: Tensor  # (domains,): whether all of a domain's pictures are
     tiles: Tensor  # (): whether pictures are tiles, and not frames
-    pools: Tensor  # (domains, 4, C, P): pixels from all over each domain, for the pooled map
+    palettes: Tensor  # (domains, clusters, ...): `gaussians` of each domain's pixels, for the pooled map
     faint: Tensor  # (domains,): the contrast below which a picture is blank, and so not for the networks
 
     def __init__(self, settings: TranslatorSettings, shape: Sequence[int], domains: int) -> None:
@@ -53,13 +54,23 @@ class Codec(nn.Module):
         self.register_buffer("grey", torch.zeros(domains, dtype=torch.bool))
         self.register_buffer("tiles", torch.tensor(False))
         self.register_buffer("faint", torch.zeros(domains))
-        pixels = max(1024, min(2**15, 2**18 // domains, 8 * settings.resolution**2))
-        self.register_buffer("pools", torch.zeros(domains, 4, self.channels, pixels, dtype=torch.half))
+        self.pool_size, width = (
+            max(1024, min(2**15, 2**18 // domains, 8 * settings.resolution**2)),
+            4 * self.channels,
+        )
+        self.register_buffer("palettes", torch.zeros(domains, self.pool_size // 128, 1 + width + width**2))
+        self.pools: Tensor | None = None  # the pixels themselves, which a run of format 3 has stored
 
     def _load_from_state_dict(self, state: Mapping[str, Tensor], prefix: str, *rest: Any) -> None:
-        for name, buffer in self.named_buffers():  # a stored run decides how many links and pixels it has
+        for name, buffer in self.named_buffers():  # a stored run decides how many links and clusters it has
             buffer.resize_(state[prefix + name].shape)
         super()._load_from_state_dict(state, prefix, *rest)
+
+    def pool(self, domain: int) -> Tensor:
+        "Made-up pixels and their blurs (4, C, P), which are distributed as the domain's."
+        if self.pools is not None:
+            return self.pools[domain]
+        return drawn_from_gaussians(self.palettes[domain]).T.unflatten(0, (4, self.channels))
 
     def small(self, x: Tensor) -> Tensor:
         "Pictures (N, C, H, W) as the networks see them: the whole frame, as (N, C, S, S)."

@@ -19,6 +19,7 @@ from .grade_fitting import sample_sites
 from .pooled import sample_levels
 from .settings import TranslatorSettings
 from ....engine.data.domains import Data
+from ....engine.maths.clusters import gaussians
 from ....engine.nets.frames import is_one_sided
 
 # %% ../../../../nbs/apps/pictures/translator/survey.ipynb #07091804
@@ -42,14 +43,16 @@ def are_tiles(domains: Sequence[Tensor], coarse: Tensor) -> bool:
 # %% ../../../../nbs/apps/pictures/translator/survey.ipynb #37f4e730
 def _describe(codec: Codec, data: Data, position: int, rows: Tensor, rng: torch.Generator) -> list[Tensor]:
     "Fill in one domain's buffers, and return its pictures' tones and `layouts`."
-    parts, pixels, size = [], [], codec.pools.shape[-1]
+    parts, pixels, size = [], [], codec.pool_size
     for some in rows.split(32):
         small = codec.small(x := data.tensor(data.domains[position], some))
         parts.append([is_grey(x), small.var((2, 3)).mean(1).sqrt(), colour_statistics(small), *layouts(x)])
         pixels.append(sample_levels(x, -(-size // len(rows)), rng))
     grey, contrast, *rest = (torch.cat(part) for part in zip(*parts, strict=True))
     codec.grey[position], codec.faint[position] = grey.all(), contrast.median() / 12
-    codec.pools[position] = torch.cat(pixels, 2)[..., :size]
+    codec.palettes[position] = gaussians(
+        torch.cat(pixels, 2)[..., :size].flatten(0, 1).T, codec.palettes.shape[1]
+    )
     return rest
 
 

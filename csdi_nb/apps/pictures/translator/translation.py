@@ -64,7 +64,7 @@ class Route:
     @cached_property
     def pooled(self) -> PooledMap:
         "Fitted when it is first needed."
-        return PooledMap(self.codec.pools[self.source], self.codec.pools[self.target], self.codec.grey.device)
+        return PooledMap(self.codec.pool(self.source), self.codec.pool(self.target), self.codec.grey.device)
 
     def drawn(self, small: Tensor, own: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
         "The networks' translation of `small` from the tones `own` to `wanted`, and its `detail_gains`."

@@ -75,7 +75,7 @@ def chances(values: Values, seed: int) -> Values:
 def _braked(room: Values, left: Values) -> Values:
     "The distance to a limit, which was `room` and would be `left`."
     zone = np.maximum(room / 5, 1e-300)
-    return np.where(left >= zone, left, (room > 0) * zone * np.exp((left / zone - 1).clip(-30, 0)))
+    return np.where(left >= zone, left, (room > 0) * zone * np.exp((left / zone - 1).clip(-20, 0)))
 
 
 def valid(ranges: Ranges, x: Values, y: Values, seed: int | None) -> Values:
