@@ -7,6 +7,7 @@ __all__ = ['images', 'translate']
 
 # %% ../../../nbs/apps/pictures/job.ipynb #88fc8e27
 import math
+import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -31,8 +32,9 @@ from csdi_nb.apps.pictures.outputs import (
 from .reading.folder import ImageFolder, image_folder
 from .reading.layout import folder_layout
 from .reading.survey import survey
-from ..runs import Plan, Request, Results, fingerprint, held_out_share, targets
+from ..runs import Plan, Request, Results, fingerprint, held_out_share, run_in, targets
 from ...engine.core.checks import Range, choose, conform
+from ...engine.core.files import Ledger
 from ...engine.core.folders import as_path, shown
 from ...engine.data.domains import Data, Pair
 from ...engine.data.images.pixels import trusted
@@ -43,7 +45,7 @@ from ...engine.model.base import Model
 from ...engine.model.capabilities import Samples, can
 from ...engine.plots.models import grid, translations
 from ...engine.scores.score import directions
-from ...engine.train.checkpoint import FILE_NAME, Checkpoint
+from ...engine.train.checkpoint import Checkpoint
 from ...engine.train.processes import ProcessGroup
 from ...engine.train.registry import default_settings
 
@@ -75,7 +77,7 @@ def _plan(
         size, square = size or stored.data["shape"][-1], square or origin.get("square", "crop")
         reading |= {"profiles": origin.get("profiles") != "ignored"}
     if method == "translator":
-        size, square = size or _own_side([*chain.from_iterable(training.values())]), square or "stretch"
+        size = size or _own_side([*chain.from_iterable(training.values())])
     else:
         blank = Data({"": torch.zeros(1, 3, 1, 1).expand(1, 3, size or 64, size or 64)})
         usual = vars(default_settings(method, preset, blank, backbone))
@@ -85,7 +87,7 @@ def _plan(
             settings = {"encoder_steps": 2 if preset == "smoke" else 2000} | settings
     reading |= {
         "size": size,
-        "square": square or "crop",
+        "square": square or "stretch",
         "held_out": held_out_share([*map(len, training.values())]),
     }
     return Plan(image_folder(root, **reading), method, settings)
@@ -151,7 +153,7 @@ def images(
         target: The domain to translate into; by default each, if there are at most 10.
         most: Images of each domain to translate, or 0 for all; by default all, and 100 for csdi.
         size: The side at which images are read to train; by default their own, up to 256, and 128 for csdi.
-        square: stretch, crop or pad, for training only; by default stretch, and crop for csdi.
+        square: stretch, crop or pad; by default stretch, which loses nothing.
         seeds: The first gives the results, and any others check that they repeat.
         device: auto, cpu or cuda.
         settings: Any settings of the method, such as {steps: 6000}.
@@ -176,7 +178,11 @@ def images(
             f"The held-out part has the domains {listed([*aside])}, unlike {listed([*training])}."
         )
     files = [file for part in (training, aside) for some in part.values() for file in some]
-    result_names([file.relative_to(root) for file in files])  # refuses two that would get one name
+    result_names([file.relative_to(root) for file in files])  # refuses those that could not be written
+    if odd := [file for file in files if re.search("[\ud800-\udfff]", str(file.relative_to(root)))]:
+        raise ValueError(
+            f"The name {odd[0].name!a} or its folder's is not in UTF-8, so no table can hold it. Rename it."
+        )
     if out:
         check_apart(as_path("out", out), root, files)
 
@@ -186,6 +192,8 @@ def images(
         lambda stored, first: _plan(root, stored, method or first, preset, given, size=size, square=square)
     )
     wanted = targets(data := found.plan.data, target)
+    data.unseen()  # which warns of held-out copies
+
     job.say(
         data,
         f"Held out: {data.held_out}",
@@ -194,7 +202,10 @@ def images(
     results = job.train(found, target, most, watch=watch)
 
     model = results.model
-    _write(results, wanted, (0 if model.method == "translator" else 100) if most is None else most, progress)
+    with Ledger(results.folder).kept():
+        _write(
+            results, wanted, (0 if model.method == "translator" else 100) if most is None else most, progress
+        )
     with results.judging():
         results.keep("contact_sheet", contact_sheet(model, data, target=target))
         results.keep("translations", translations(model, data, 6, 7))
@@ -241,10 +252,6 @@ def translate(
     """
     if style_from and seed is not None:
         raise ValueError("A style is either read from --style-from, or sampled with --seed. Give one.")
-    run = as_path("run", stored)
-    seeds = sorted(run.glob(f"seed*/{FILE_NAME}"))  # as `csdi images` lays out its runs
-    model = load(
-        seeds[0] if seeds and not (run / FILE_NAME).exists() else run, device=ProcessGroup().device or device
-    )
+    model = load(run_in(as_path("run", stored)), device=ProcessGroup().device or device)
     written = translate_folder(model, folder, source, target, out, seed, style_from=style_from, progress=True)
     print(f"Wrote {len(written):,} images into {out}")

@@ -6,6 +6,7 @@
 __all__ = ['Pairs', 'PATIENCE', 'check_apart', 'result_names', 'unfinished', 'batches', 'translate_files', 'translate_folder']
 
 # %% ../../../nbs/apps/pictures/outputs.ipynb #63a6dfd2
+import os
 import shutil
 import time
 from collections import Counter
@@ -54,6 +55,13 @@ def result_names(files: Sequence[Path]) -> list[Path]:
     ]
     if clashes := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"Two images would both be written as {clashes[0]}. Rename one of them.")
+    folders = {str(parent).casefold() for name in names for parent in name.parents}
+    if blocked := [
+        name for name in names if str(name).casefold() in folders or len(os.fsencode(name.name)) > 255
+    ]:
+        raise ValueError(
+            f"{blocked[0]} could not be written: its name is too long, or is a folder's. Rename its source."
+        )
     return names
 
 # %% ../../../nbs/apps/pictures/outputs.ipynb #1b611e74
@@ -90,6 +98,9 @@ def _half_written(results: set[Path]) -> Mapping[Path, float]:
     return found
 
 
+_TAKEN = "{} exists already, and is not this translation. Choose another folder as out."
+
+
 def batches(translator: FileTranslator, pairs: Pairs) -> list[tuple[int, Pairs]]:
     "The files that the model takes together, each batch with its position."
     size = translator.batch_size
@@ -97,9 +108,13 @@ def batches(translator: FileTranslator, pairs: Pairs) -> list[tuple[int, Pairs]]
 
 
 def translate_files(
-    translator: FileTranslator, work: Sequence[tuple[int, Pairs]], wanted: set[Path], progress: bool
+    translator: FileTranslator,
+    work: Sequence[tuple[int, Pairs]],
+    wanted: set[Path],
+    progress: bool,
+    new: bool = False,
 ) -> None:
-    "Write the `wanted` results of some `batches`."
+    "Write the `wanted` results of some `batches`. If they are to be `new`, no other file is replaced."
     total = sum(len(pairs) for _, pairs in work)
     shape = "{l_bar}{bar}| {n:.1f}/{total} images [{elapsed}<{remaining}]"
     title, done = f"{translator.source} to {translator.target}", total - len(wanted)
@@ -110,8 +125,14 @@ def translate_files(
             files = [file for file, _ in pairs]
             made = translator.translated(files, first, lambda share: bar.update(min(share, total - bar.n)))
             for (_, result), (picture, mark) in zip(pairs, made, strict=True):
-                if result in wanted:
-                    save_picture(picture, result, mark)
+                try:
+                    if result in wanted:
+                        save_picture(picture, result, mark, new)
+                except FileExistsError:
+                    if not new:
+                        raise
+                    if mark_of(result) != mark:
+                        raise FileExistsError(_TAKEN.format(result)) from None
 
 # %% ../../../nbs/apps/pictures/outputs.ipynb #18e0165f
 PATIENCE = 120.0
@@ -133,11 +154,7 @@ def _checked(translator: FileTranslator, work: Sequence[tuple[int, Pairs]]) -> s
     pairs = [pair for _, some in work for pair in some]
     wanted = unfinished(translator, pairs)
     if taken := sorted(result for result in wanted if result.exists()):
-        raise FileExistsError(
-            f"{taken[0]} exists already, and is not this translation. Choose another folder as out."
-        )
-    for scratch in _half_written({result for _, result in pairs}):
-        shutil.rmtree(scratch, ignore_errors=True)
+        raise FileExistsError(_TAKEN.format(taken[0]))
     return wanted
 
 
@@ -196,12 +213,15 @@ def translate_folder(
         find_images(out) or (out / NOTE).exists()
     ):
         leave_note(out, checksum(model.checkpoint_id, source, target), root.resolve().name)
-    translate_files(translator, own, wanted, progress and processes.leads)
+    translate_files(translator, own, wanted, progress and processes.leads, new=True)
     if processes.leads and processes.size > 1:
         left = _awaited(set(written))
         _checked(
             translator,
             [b for k, b in enumerate(work) if k % processes.size and left & {*dict(b[1]).values()}],
         )
-        translate_files(translator, work, left, progress and bool(left))
+        translate_files(translator, work, left, progress and bool(left), new=True)
+    for scratch in _half_written(set(written)) if processes.leads else ():  # of a process that was killed
+        shutil.rmtree(scratch, ignore_errors=True)
+
     return written

@@ -23,7 +23,7 @@ from .plots import alignment, code_pairs
 from .reading.table import table as read
 from .replicates import replicates_of
 from ...engine.core.checks import UnknownName, choose, conform, extra
-from ...engine.core.files import replacing
+from ...engine.core.files import Ledger, replacing
 from ...engine.core.folders import as_path
 from ...engine.data.domains import Data
 from csdi_nb.engine.data.tables.annotated import (
@@ -262,7 +262,8 @@ def table(
 
     model, data = results.model, cast(Table, results.data)
     vars(model)["progress"] = progress
-    codes = write_tables(model, data, wanted, results.folder)
+    with Ledger(results.folder).kept():
+        codes = write_tables(model, data, wanted, results.folder)
     with results.judging():
         _write_effects(model, data, target, results.folder, labels=labels, replicate=replicate)
         results.judge(2000, labels=labels, target=target)

@@ -31,7 +31,7 @@ class Slide:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     window: Callable[[slice, slice], NDArray[Any]]
-    stamp: object = None  # plain values that change with the pixels
+    file: Path | None = None  # that it is read from
 
     def __len__(self) -> int:
         return 1
@@ -79,7 +79,7 @@ def slide_of(path: Path, pages: Sequence[Any], prepare: Callable[[NDArray[Any]],
         return prepare(values.reshape(*values.shape[:2], -1))
 
     first = window(slice(0, 1), slice(0, 1))
-    return Slide((1, height, width, first.shape[2]), first.dtype, window, places)
+    return Slide((1, height, width, first.shape[2]), first.dtype, window, path)
 
 # %% ../../../../nbs/apps/pictures/reading/slides.ipynb #2bc1a3f8
 def level_sizes(height: int, width: int) -> list[tuple[int, int]]:
