@@ -30,7 +30,7 @@ from ...engine.data.images.picture import Picture, check_size
 from ...engine.data.images.pixels import Pixels, as_float, trusted
 from ...engine.model.base import Model
 from ...engine.model.capabilities import Restyles, Translates, can
-from ...engine.nets.frames import Window, windows
+from ...engine.nets.frames import Window, resized, windows
 
 # %% ../../../nbs/apps/pictures/file_translation.ipynb #c5d39a4c
 class Enlarges(Translates, named=True):
@@ -193,15 +193,17 @@ class Redrawn(FileTranslator):
             picture = open_picture(file, self.reading.profiles)
             parts.append(torch.cat([self._seen(picture, k) for k in range(len(picture.values))]))
             form = replace(picture, values=picture.values.dtype, alpha=False, tags={})
-            forms.append((form, self.mark(picture)))
+            forms.append((form, self.mark(picture), picture.values.shape[1:3]))
         style: dict[str, Any] = {"seed": (self.seed or 0) ^ position} if can(self.model, Restyles) else {}
         style |= {} if self._style is None else {"style_from": self._style}
         with trusted():
             frames = [frame for part in parts for frame in part]  # of one size, unless they are redrawn whole
             x = frames if self.space.cell else torch.stack(frames)
             made = iter(self.model.translate(x, self.source, self.target, **style))
-        for (form, mark), part in zip(forms, parts, strict=True):
+        for (form, mark, size), part in zip(forms, parts, strict=True):
             y = torch.stack([*islice(made, len(part))])
+            if self.space.origin.get("square") == "stretch":  # back to the file's proportions
+                y = resized(y, [round(side * min(y.shape[2:]) / min(size)) for side in size]).clamp(-1, 1)
             if form.colours == 1 and (y.amax(1) - y.amin(1)).mean() < 0.04:
                 y = y.mean(1, keepdim=True)
             y = y[:, : form.colours] if form.channels else y

@@ -7,6 +7,7 @@ __all__ = ['TIFFS', 'is_hidden', 'find_images', 'is_tiff', 'open_picture', 'mark
            'read_images']
 
 # %% ../../../../nbs/apps/pictures/reading/files.ipynb #2a8293f5
+import mimetypes
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -34,10 +35,16 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir")
 
 
+def _unreadable(error: OSError) -> None:
+    raise error
+
+
 def find_images(folder: Path) -> list[Path]:
     "The images in `folder` and below it, sorted by path, but for our own output. Links are followed once."
     suffixes, found, seen = {f".{suffix}" for suffix in _SUFFIXES.split()}, list[Path](), set[str]()
-    for parent, folders, files in os.walk(folder, followlinks=True):
+    for parent, folders, files in (
+        os.walk(folder, followlinks=True, onerror=_unreadable) if folder.is_dir() else ()
+    ):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
@@ -45,7 +52,13 @@ def find_images(folder: Path) -> list[Path]:
         folders[:] = sorted(
             name for name in folders if not (is_hidden(name) or is_output(Path(parent, name)))
         )
-        paths = (Path(parent, name) for name in files if not is_hidden(name))
+        paths = [Path(parent, name) for name in files if not is_hidden(name)]
+        for link in (
+            p for p in paths if not mimetypes.guess_type(p.name)[0] and p.is_symlink() and not p.exists()
+        ):
+            raise FileNotFoundError(
+                f"{link} links to {link.readlink()}, which is absent. Mount it, or remove the link."
+            )
         ours = NOTE in files  # most folders need no closer look
         found += (
             path for path in paths if path.suffix.lower() in suffixes and not (ours and is_output(path))

@@ -8,6 +8,8 @@ __all__ = ['Files', 'folder_layout']
 # %% ../../../../nbs/apps/pictures/reading/layout.ipynb #676282b0
 import re
 import warnings
+from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from .files import find_images, is_hidden
@@ -95,11 +97,19 @@ def _split(root: Path) -> _Parts:
     return wrapped or _parts_above(root) or _parts_in_names(root) or _parts_below(root)
 
 # %% ../../../../nbs/apps/pictures/reading/layout.ipynb #31f2c00d
+_MASK = re.compile(r"(?i)(.*[_ .-])?(masks?|labels?|annotations?|seg|segmentations?|gt|ground[_ -]?truth)")
+
+
+def _is_mask(path: Path) -> bool:
+    "By the name of a folder that it is in, or the end of its own, as in `12_mask.png`."
+    return any(map(_MASK.fullmatch, [*path.parts[:-1], path.stem]))
+
+
 def _domains(folders: dict[str, Path], root: Path) -> Files:
     found, skipped = Files(), []
     for name, path in folders.items():
         if files := find_images(path):
-            found[name] = files
+            found[name] = [file for file in files if not _is_mask(file.relative_to(path))] or files
         elif kinds := {p.suffix or p.name for p in path.rglob("*") if p.is_file() and not is_hidden(p.name)}:
             skipped.append(f"{path.relative_to(root).as_posix()}/ (only {listed(sorted(kinds), 3)})")
     words = f"There are no image files in {listed(skipped)}. Save a domain's pictures as PNG, JPEG or TIFF."
@@ -107,15 +117,15 @@ def _domains(folders: dict[str, Path], root: Path) -> Files:
         raise ValueError(words)
     if skipped:
         warnings.warn(f"{words} It is left out.", stacklevel=2)
+    if len(pictures := {name: files for name, files in found.items() if not _is_mask(Path(name))}) >= 2:
+        return pictures
     if not found:
         raise ValueError(f"{root} has no sub-folder with images in it. Expected: {_LAYOUT}.")
     return found
 
 
-def folder_layout(root: Path) -> tuple[Files, Files]:
-    "The files that train, and those that are held out."
-    if not root.is_dir():
-        raise FileNotFoundError(f"{root} is not a folder. Expected: {_LAYOUT}.")
+def _laid_out(root: Path) -> tuple[Files, Files]:
+
     if not (parts := _split(root)):
         return _domains(_folders(root), root), {}
     training = _domains({d: path for name in _TRAINING for d, path in parts.get(name, {}).items()}, root)
@@ -127,3 +137,23 @@ def folder_layout(root: Path) -> tuple[Files, Files]:
             f"train/ has the domains {listed(list(training))}, but {name}/ has {listed(list(aside))}."
         )
     return training, aside
+
+
+def folder_layout(root: Path) -> tuple[Files, Files]:
+    "The files that train, and those that are held out. A warning names any others."
+    if not root.is_dir():
+        raise FileNotFoundError(f"{root} is not a folder. Expected: {_LAYOUT}.")
+    every, parts, real = find_images(root), _laid_out(root), cache(Path.resolve)
+    used = {real(file.parent) / file.name for part in parts for files in part.values() for file in files}
+    unused = Counter(
+        file.parent.relative_to(root).as_posix()
+        for file in every
+        if real(file.parent) / file.name not in used
+    )
+    if unused:
+        warnings.warn(
+            "Not used, as masks, or as lying outside the domains that train or are held out: "
+            f"{listed([f'{count:,} in {name}/' for name, count in unused.items()])}.",
+            stacklevel=1,
+        )
+    return parts
