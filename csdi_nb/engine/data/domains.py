@@ -251,6 +251,12 @@ class Data:
         "As a model of that `space` reads it, if the two differ only in choices that the user left to us."
         return self
 
+    copies_left_out = 0  # by `unseen`
+
+    def unseen(self) -> "Data":
+        "This data, without any held-out observation that is a copy of one that trains."
+        return self
+
     def as_stored(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         "`schema()`, but with the stored values wherever they differ only by another machine's rounding."
         return self.schema()

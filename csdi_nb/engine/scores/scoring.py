@@ -120,7 +120,8 @@ def evaluate(
     n, judge_steps = conform("n", n, Count), conform("judge_steps", judge_steps, Count)
     others = [others] if isinstance(others, Model) else list(others)
     model, *others = (m.on(data) if isinstance(m, Model) else m for m in (model, *others))
-    data = data.in_space(model.space)
+    data = data.in_space(model.space).unseen()
+
     _check_data(model, data, judge_data, invert := conform("invert", invert, bool))
     _check_others(model, others)
     if pretrained and can(model, Pools):

@@ -6,8 +6,10 @@
 __all__ = ['ImageFolder', 'image_folder']
 
 # %% ../../../../nbs/apps/pictures/reading/folder.ipynb #921f5878
+import warnings
 from collections.abc import Callable, Mapping
-from functools import partial
+from copy import copy
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -45,6 +47,27 @@ class ImageFolder(Data):
             )
         self.root = root
         self._again: Callable[[dict[str, Any]], Data] | None = None
+
+    def unseen(self) -> Data:
+        return self._without_copies or self
+
+    @cached_property
+    def _without_copies(self) -> Data | None:
+        held = self.held_out
+        if held is None or not (count := sum(int(x.sum()) for x in (found := copies(self, held)).values())):
+            return None
+        warnings.warn(
+            f"{count:,} held-out pictures are copies of training pictures. No score uses them.", stacklevel=2
+        )
+        kept, data = {domain: (~copied).nonzero()[:, 0] for domain, copied in found.items()}, copy(self)
+        data.held_out, data._again, data.copies_left_out = None, None, count
+        if all(map(len, kept.values())):
+            notes = {domain: held.factors(domain).iloc[rows.numpy()] for domain, rows in kept.items()}
+            with trusted():
+                data.held_out = Data(
+                    {d: held.tensor(d, rows) for d, rows in kept.items()}, notes=notes, origin=held.origin
+                )
+        return data
 
     def in_space(self, space: Space) -> Data:
         if not (self._again and isinstance(space, Pixels) and "square" in space.origin):
