@@ -40,9 +40,17 @@ def _inverted(values: NDArray[Any], bits: int) -> NDArray[Any]:
     return np.concatenate([most - values[..., :1], values[..., 1:]], -1)
 
 
+def _kind(page: Any) -> Any:
+    "Its photometric kind. ImageJ stores a channel as a palette if it has a lookup table, which is smooth."
+    if page.photometric == PHOTOMETRIC.PALETTE and page.parent.is_imagej:
+        steps = np.abs(np.diff(page.colormap.astype(int)))
+        return PHOTOMETRIC.MINISBLACK if steps.mean() < page.colormap.max() / 32 else page.photometric
+    return page.photometric
+
+
 def _prepared(page: Any, profile: bytes | None, values: NDArray[Any]) -> NDArray[Any]:
     "The stored `values` (H, W, samples) of a page like this one, as a `Picture` has them."
-    kind, bits = page.photometric, page.bitspersample
+    kind, bits = _kind(page), page.bitspersample
     if kind == PHOTOMETRIC.PALETTE:
         colours = page.colormap >> 8 * (page.colormap.max() > 255)
         values = np.dstack(
@@ -73,18 +81,34 @@ _KEPT = (271, 272, 286, 287, 315, 33432, 33550, 33922, 34264, 34735, 34736, 3473
 _COUNTED = ("ImageJ", "images", "channels", "slices", "frames", "hyperstack", "shape", "axes", "truncated")
 
 
+def _shared(elements: list[ElementTree.Element], *but: str) -> dict[str, list[str]]:
+    "The values of each attribute that all the `elements` have."
+    names = set.intersection(*(set(element.attrib) for element in elements)) if elements else set()
+    return {name: [element.attrib[name] for element in elements] for name in sorted(names - set(but))}
+
+
 def _metadata(file: TiffFile, series: int, turned: bool) -> dict[str, Any]:
     if not file.ome_metadata:
         found = file.imagej_metadata or (file.shaped_metadata or [{}] * (series + 1))[series]
         return {key: value for key, value in found.items() if key not in _COUNTED}
-    pixels = ElementTree.fromstring(file.ome_metadata).findall(".//{*}Pixels")[series]
-    swap = str.maketrans("XY", "YX" if turned else "XY")
-    sizes = {
+    image = ElementTree.fromstring(file.ome_metadata).findall("{*}Image")[series]
+    (pixels,), swap = image.findall("{*}Pixels"), str.maketrans("XY", "YX" if turned else "XY")
+    found = {
         key.translate(swap): text for key, text in pixels.items() if key.startswith(("Physical", "Time"))
     }
-    channels = [channel.attrib for channel in pixels.findall("{*}Channel")]
-    shared = set.intersection(*map(set, channels or [{}])) - {"ID", "SamplesPerPixel"}
-    return sizes | {"Channel": {key: [channel[key] for channel in channels] for key in shared}}
+    words = {"Name": image.get("Name")} | {
+        key: image.findtext("{*}" + key) for key in ("AcquisitionDate", "Description")
+    }
+    found |= {key: text for key, text in words.items() if text}
+    axes = [axis for axis in file.series[series].axes if axis in "TZC"]
+    planes = sorted(
+        pixels.findall("{*}Plane"), key=lambda plane: [int(plane.get(f"The{axis}", 0)) for axis in axes]
+    )
+    if len(planes) == math.prod(
+        n for axis, n in zip(file.series[series].axes, file.series[series].shape, strict=True) if axis in axes
+    ):
+        found["Plane"] = _shared(planes, "TheZ", "TheT", "TheC")
+    return found | {"Channel": _shared(pixels.findall("{*}Channel"), "ID", "SamplesPerPixel")}
 
 
 def _tags(file: TiffFile, series: list[int], turned: bool) -> dict[str, Any]:
@@ -92,6 +116,8 @@ def _tags(file: TiffFile, series: list[int], turned: bool) -> dict[str, Any]:
     tags: dict[str, Any] = {"extratags": [tag.astuple() for tag in page.tags if tag.code in _KEPT]}
     if all(resolution := [page.tags.valueof(code) for code in (282, 283)]) and np.all(resolution):
         tags |= {"resolution": resolution[:: -1 if turned else 1], "resolutionunit": page.resolutionunit}
+    if page.colormap is not None and _kind(page) == PHOTOMETRIC.MINISBLACK and file.is_imagej:
+        tags["colormap"] = page.colormap
     if page.is_svs and (size := re.search(r"MPP = ([\d.]+)", page.description)):
         tags |= {"resolution": [1e4 / float(size[1])] * 2, "resolutionunit": "centimeter"}
     if page.description and not (
@@ -128,6 +154,10 @@ class _Form:
             options["extrasamples"] = [2 * picture.alpha] * (bands - (3 if rgb else 1))
         options |= {"software": mark, "compression": None if self.compression == COMPRESSION.NONE else "zlib"}
         imagej = self.kind == "imagej" and (not rgb or values.dtype == np.uint8)
+        if "colormap" in tags and (rgb or not imagej or isinstance(values, Slide)):
+            del tags["colormap"]
+        elif "colormap" in tags and values.dtype == np.uint8:
+            options["photometric"] = "palette"
         slide, notes = isinstance(values, Slide), tags.pop("metadata", [{}] * self.counts[0])
         large = math.prod(values.shape) * values.dtype.itemsize > MOST_BYTES
         with TiffWriter(
@@ -223,7 +253,7 @@ def _picture(file: TiffFile, path: Path, profiles: bool) -> Picture:
         values = upright(np.stack([prepare(frame) for part in stored for frame in part]), orientation)
     if values.dtype.kind not in "uif":
         raise ValueError(f"its values are {values.dtype}")
-    bands, grey = values.shape[3], page.photometric <= PHOTOMETRIC.MINISBLACK
+    bands, grey = values.shape[3], _kind(page) <= PHOTOMETRIC.MINISBLACK
     alpha = band == "S" and page.extrasamples in [(1,), (2,)]
     channels = band == "C" or (not alpha and bands > (1 if grey else 4))
     inverted = max(8, page.bitspersample) if page.photometric == PHOTOMETRIC.MINISWHITE and band == "S" else 0

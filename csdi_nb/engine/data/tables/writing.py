@@ -50,7 +50,9 @@ def write_table(frame: pd.DataFrame, path: str | Path, index: bool | None = None
         if not is_number(dtype):
             safe.isetitem(k, frame.iloc[:, k].astype(object).map(_escaped).to_numpy())
     with replacing(path) as partial_file:
-        safe.to_csv(partial_file, sep="," if kind == ".csv" else "\t", index=index)
+        safe.to_csv(
+            partial_file, sep="," if kind == ".csv" else "\t", index=index, lineterminator="\r\n"
+        )  # so both are quoted
 
 # %% ../../../../nbs/engine/data/tables/writing.ipynb #3076d1ea
 def code_frame(codes: Pair) -> pd.DataFrame:
