@@ -12,7 +12,8 @@ demo: $(INSTALLED)  ## Train on two-domain MNIST with and without the penalty, t
 	$(BIN)/csdi run generic -p seeds 0 -p steps 2000 -p pretrained none -p out figures/demo
 
 # What the check imports besides torch, torchvision and their own needs.
-WHEELS := pandas scipy python-dateutil six pytz tqdm filelock lazy-loader packaging safetensors
+# Later pandas and scipy do not import beside NumPy 1.26.
+WHEELS := "pandas<3" "scipy<1.17" threadpoolctl python-dateutil six pytz tqdm filelock lazy-loader packaging safetensors
 CLUSTER_PYTHON ?= $(shell $(PYTHON) -c "import sys; print(*sys.version_info[:2], sep='.')")
 CLUSTER_CPU ?= x86_64
 

@@ -176,6 +176,8 @@ def check_device(
     "A row for each check of the `methods`, and for each precision's cost. `path` always has those so far."
     found = []
     for task, method, check, work in _rows(preset, methods, **shared):
+        if device.type == "mps" and (check == "bf16" or spec_of(method).needs_float64):
+            continue  # Apple's GPUs lack both, and `auto` gives such runs to the CPU
         try:
             with worker() as process:
                 row = process.submit(work, device).result() | {"problem": ""}

@@ -47,7 +47,7 @@ def new_seed(rng: torch.Generator) -> int:
 
 def send(x: Tensor, device: torch.device) -> Tensor:
     "`x` on `device`. From the host, the copy joins the device's queue, so do not change `x` afterwards."
-    if not x.is_cpu:
+    if not x.is_cpu or device.type == "mps":  # where a copy that does not wait can corrupt its data
         return x.to(device)
     return (x.contiguous().pin_memory() if device.type == "cuda" else x).to(device, non_blocking=True)
 

@@ -10,7 +10,6 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from hashlib import file_digest
 from pathlib import Path
 
 import torch
@@ -21,6 +20,11 @@ _HUB = {  # the makers' repository on Hugging Face, and the revision that we tak
     "resnet18": ("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
     "vitbase": ("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3"),
     "dinov2": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+}
+_SHA256 = {  # of those files
+    "resnet18": "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    "vitbase": "1cea07110a4a47edc51420b2dda6f3b8b58e7256e8f44b4ea6aa9696162ccb5d",
+    "dinov2": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
 }
 _URLS = {
     "alexnet": "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
@@ -86,9 +90,13 @@ def read_weights(network: str, folder: Path) -> Weights:
     "Of alexnet, vgg16, resnet18, dinov2, vitbase or inception: from `folder`, or else their publisher."
     from safetensors.torch import load_file
 
-    path = _find(network, folder) or _download(network, folder)
-    with path.open("rb") as file:
-        label = f"{path.name}, sha256 {file_digest(file, 'sha256').hexdigest()[:8]}"
+    path = (own := _find(network, folder)) or _download(network, folder)
+    found = file_checksum(path)
+    if not own and found != _SHA256.get(network, found):
+        raise ValueError(
+            f"The download of {network} has the wrong checksum. Delete {path.resolve()}, and try again."
+        )
+    label = f"{path.name}, sha256 {found[:8]}"
     try:
         if path.suffix.lower() == ".safetensors":
             return Weights(load_file(path), label)
