@@ -499,6 +499,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                   'csdi_nb/apps/pictures/translator/pooled.py'),
                                                          'csdi_nb.apps.pictures.translator.pooled._background': ( 'apps/pictures/translator/pooled.html#_background',
                                                                                                                   'csdi_nb/apps/pictures/translator/pooled.py'),
+                                                         'csdi_nb.apps.pictures.translator.pooled._bulk': ( 'apps/pictures/translator/pooled.html#_bulk',
+                                                                                                            'csdi_nb/apps/pictures/translator/pooled.py'),
                                                          'csdi_nb.apps.pictures.translator.pooled._curves': ( 'apps/pictures/translator/pooled.html#_curves',
                                                                                                               'csdi_nb/apps/pictures/translator/pooled.py'),
                                                          'csdi_nb.apps.pictures.translator.pooled._drawing': ( 'apps/pictures/translator/pooled.html#_drawing',

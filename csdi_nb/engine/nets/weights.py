@@ -15,6 +15,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from ..core.files import file_checksum
+
 # %% ../../../nbs/engine/nets/weights.ipynb #3346b123
 _HUB = {  # the makers' repository on Hugging Face, and the revision that we take
     "resnet18": ("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),

@@ -65,6 +65,8 @@ def _table(inputs: Inputs, invert: bool) -> pd.DataFrame:
     table["protocol"] += f"; {model.checkpoint_id}"
     table.attrs = {"skipped": skipped, "checks": [metric for score in chosen for metric in score.limits]}
     settings = {} if getattr(model, "settings", None) is None else vars(model.settings)
+    if inputs.data.copies_left_out:
+        table["protocol"] += f"; {inputs.data.copies_left_out:,} copies of training pictures left out"
     table.attrs["about"] = f"Made by csdi_nb {csdi_nb.__version__}, of {model!r}; {model.space}." + "".join(
         f" {name}={value}" for name, value in settings.items()
     )

@@ -19,6 +19,7 @@ import pandas as pd
 from torch import Tensor
 
 from .cache import decoded
+from .copies import copies
 from .layout import folder_layout
 from ...splits import split
 from ....engine.core.checks import Range, Seed, conform
@@ -54,7 +55,8 @@ class ImageFolder(Data):
     @cached_property
     def _without_copies(self) -> Data | None:
         held = self.held_out
-        if held is None or not (count := sum(int(x.sum()) for x in (found := copies(self, held)).values())):
+        found = {} if held is None else copies(self, held)
+        if held is None or not (count := sum(int(x.sum()) for x in found.values())):
             return None
         warnings.warn(
             f"{count:,} held-out pictures are copies of training pictures. No score uses them.", stacklevel=2

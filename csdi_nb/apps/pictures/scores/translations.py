@@ -90,6 +90,10 @@ def faithfulness_scores(
                     )
             ratios = [values[f"distance_over_{prefix[:-1]}"] for prefix in [*answers][2:]]
             values["distance_over_best_baseline"] = max(ratios)
+            best = min(values[f"{prefix}target_distance"] for prefix in [*answers][2:])
+            values["behind_best_baseline"] = (values["target_distance"] - best) / (
+                values["unchanged_target_distance"] + best + 1e-6
+            )
             values |= shape_scores(x, y, real)
             plain = {
                 prefix: z for prefix, z in answers.items() if "blur" not in prefix and "gain" not in prefix
@@ -143,11 +147,17 @@ FAITHFULNESS = Score(
             "Seeds translate differently, so the pictures have not settled the answer. Add pictures.",
             low=0.8,
         ),
+        "behind_best_baseline": Limit(
+            "A simple tool comes much closer to the target than the model does. scores.csv says which. Train "
+            "for more steps, or use that tool.",
+            high=0.2,
+        ),
         "distance_over_best_baseline": Limit(
             "A simple tool is as good as the model here: colour transfer or histogram matching, with or "
             "without a blur, or a gain for each pixel, comes about as close to the target, or closer. "
             "scores.csv says which.",
             high=0.9,
+            remark=True,
         ),
     },
 )

@@ -44,6 +44,18 @@ class _Background(NamedTuple):
     rest: Tensor  # the other pixels, (4, C, P)
 
 
+def _bulk(pool: Tensor) -> Tensor:
+    "The levels (4, C, P) without the rare pixels that are far brighter than the other things in a channel."
+    kept = torch.ones(pool.shape[2], dtype=torch.bool)
+    for light in pool.unbind(1):
+        middle = light[1].median()
+        things = light[1][light[1] > middle + 6 * (light[1] - middle).abs().median()]
+        if len(things) > 200:
+            low, high = things.quantile(torch.tensor([0.25, 0.75]))
+            kept &= light.amax(0) <= high + 2 * (high - low)
+    return pool[..., kept]
+
+
 def _background(pool: Tensor) -> _Background:
     light = pool[1].mean(0)
     darkest, middle, bright, brightest = light.quantile(torch.tensor([0.001, 0.5, 0.99, 0.999])).tolist()
@@ -85,7 +97,7 @@ class PooledMap:
     "The translation between two domains whose `sample_levels` are `source` and `target`, on a `device`."
 
     def __init__(self, source: Tensor, target: Tensor, device: torch.device) -> None:
-        old, new = (_background(pool.float().cpu()) for pool in (source, target))
+        old, new = (_background(_bulk(pool.float().cpu())) for pool in (source, target))
         before, after = (torch.cat([*side.rest[1:3]], 1) for side in (old, new))
         self.matrix = _matrix(before, after)
         self.offset = after.mean(1, keepdim=True) - self.matrix @ before.mean(1, keepdim=True)
