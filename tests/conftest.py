@@ -42,7 +42,7 @@ def plants():
         "site": site,
         "mass": rng.normal(0, 1e-5, n),
         "leaves": rng.integers(20, size=n),
-        "year": 2020,
+        "sown": 2020,
     }
     return pd.DataFrame(columns, index=pd.Index(rng.integers(50, size=n), name="plot"))
 

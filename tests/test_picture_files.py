@@ -228,12 +228,12 @@ def contents(folder):
 def test_an_interrupted_folder_is_finished_as_if_it_had_not_been(model, monkeypatch):
     from csdi_nb.apps.pictures import outputs
 
-    def dying(made, path, mark, save=outputs.save_picture):
+    def dying(made, path, mark, new, save=outputs.save_picture):
         if path.name == "2.png":
             Path("out/.partial-killed").mkdir()
             Path("out/.partial-killed/2.png").write_text("half")
             raise KeyboardInterrupt
-        save(made, path, mark)
+        save(made, path, mark, new)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(outputs, "save_picture", dying)

@@ -51,7 +51,9 @@ def test_a_stored_run_decodes_as_it_did_and_trains_on(run, tmp_path, monkeypatch
 
     shutil.copy(run / "checkpoint.pt", tmp_path)
     monkeypatch.chdir(STORED)  # where the teacher of i_stylegan_tr is
-    if hasattr(model.settings, "neighbour_share"):  # the design of `photo` whose content is a vector
+    if {"neighbour_share", "balance"} & set(
+        vars(model.settings)
+    ):  # the earlier `photo`, and the earlier aligner
         assert cs.fit(data, run=tmp_path, progress=False).checkpoint_id == model.checkpoint_id
         with pytest.raises(ValueError, match="cannot train further"):
             cs.fit(data, run=tmp_path, steps=model.step + 2, progress=False)

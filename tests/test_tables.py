@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import csdi_nb as cs
 
-FEATURES = ["height", "mass", "leaves", "year"]
+FEATURES = ["height", "mass", "leaves", "sown"]
 
 
 def fit(frame, domain="site", **settings):
@@ -23,7 +23,7 @@ def test_a_model_learns_each_domain_in_the_users_units(plants, tmp_path):
     model = cs.load(tmp_path)
     for site, real in plants.groupby("site"):
         made = model.decode(*model.sample_codes(500, site))
-        assert list(made) == FEATURES and (made.year == 2020).all()
+        assert list(made) == FEATURES and (made.sown == 2020).all()
         error = (made.mean() - real[FEATURES].mean()).abs() / plants[FEATURES[:3]].std()
         assert error.max() < 0.5
     x = plants[plants.site == "a"]
@@ -77,7 +77,7 @@ def test_evaluate_scores_held_out_rows(plants):
         *("sample_distance", "variety", "unexplained_share", "content_share", "style_share"),
         *("smallest_angle", "domain_from_content", "content_distortion"),
         *("target_distance", "unchanged_target_distance"),
-        *("arrangement_kept", "detail_kept", "difference_left", "move_along_content"),
+        *("arrangement_kept", "detail_kept", "difference_left", "gap_beyond_simple", "move_along_content"),
         *(f"lead_over_{baseline}" for baseline in ("unchanged", "mean_shift", "shift_and_gain", "transport")),
         "rows_to_check",
         *(

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 from zlib import crc32
 
 import numpy as np
@@ -23,7 +23,7 @@ from torch import Tensor
 from .reading.files import each_file, naming, open_picture
 from .reading.slides import Slide
 from .translator.translation import Reader
-from ...engine.core.files import checksum, file_checksum, replacing
+from ...engine.core.files import checksum, replacing
 from ...engine.data.domains import digest
 from ...engine.data.images.depth import Reading, pixels_of
 from ...engine.data.images.picture import Picture, check_size
@@ -95,7 +95,7 @@ class FileTranslator(ABC):
     def mark(self, picture: Picture) -> str:
         "What the translation of this picture carries."
         values = picture.values
-        stamp = file_checksum(cast(Path, values.file)) if isinstance(values, Slide) else digest(values)
+        stamp = values.stamp() if isinstance(values, Slide) else digest(values)
         return f"csdi_nb {checksum(self.job, values.shape, stamp)}"
 
 

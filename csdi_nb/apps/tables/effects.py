@@ -106,14 +106,14 @@ def _among_replicates(bulk: Pseudobulk, kind: str | None, replicate: Name) -> di
 # %% ../../../nbs/apps/tables/effects.ipynb #5c918b59
 def check_untranslated(data: Data) -> None:
     "Refuse a table from `translate` or `csdi table`, whose rows a correction has made dependent."
-    given = getattr(data, "given", None)
+    given: Any = getattr(data, "given", None)
     notes = pd.DataFrame() if given is None else annotations_of(given)
     column = (given.uns if is_anndata(given) else notes.attrs).get(TRANSLATED)
     column = next((name for name in notes.columns if f"original {name}" in notes.columns), column)
     if column is not None:
         raise ValueError(
-            f"This table has been translated between values of {column!r}, and a test of corrected values finds "
-            f"too much. Test the table as it was measured, with {column!r} among its covariates."
+            f"This table has been translated between values of {column!r}, and a test of corrected values "
+            f"finds too much. Test the table as it was measured, with {column!r} among its covariates."
         )
 
 

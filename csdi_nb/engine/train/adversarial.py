@@ -40,7 +40,7 @@ def check_domains(domains: int) -> None:
     if domains > MOST_DOMAINS:
         raise ValueError(
             f"Each domain has networks, so a GAN takes at most {MOST_DOMAINS:,} of them, not {domains:,}. "
-            "For many small groups, use method='cxvae'."
+            "For many small groups, use a group method."
         )
 
 

@@ -10,13 +10,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from hashlib import sha256
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ....engine.core.files import checksum
 from ....engine.core.host import release_memory
 from ....engine.data.images.picture import check_size
 
@@ -31,7 +33,7 @@ class Slide:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     window: Callable[[slice, slice], NDArray[Any]]
-    file: Path | None = None  # that it is read from
+    stamp: Callable[[], str] = str  # a checksum of its stored pixels
 
     def __len__(self) -> int:
         return 1
@@ -57,11 +59,19 @@ def slide_of(path: Path, pages: Sequence[Any], prepare: Callable[[NDArray[Any]],
     ):
         raise ValueError("it is cut short")
 
-    def decoded(page: int, index: int) -> Any:
+    def stored(page: int, index: int) -> bytes:
         with path.open("rb") as file:
             file.seek(places[page][index][0])
-            data = file.read(places[page][index][1]) or None
-        return decode(data, index, jpegtables=key.jpegtables, jpegheader=key.jpegheader)[0]
+            return file.read(places[page][index][1])
+
+    def decoded(page: int, index: int) -> Any:
+        return decode(
+            stored(page, index) or None, index, jpegtables=key.jpegtables, jpegheader=key.jpegheader
+        )[0]
+
+    def stamp() -> str:
+        tiles = (stored(page, index) for page, some in enumerate(places) for index in range(len(some)))
+        return checksum([sha256(tile).hexdigest() for tile in chain([key.jpegtables or b""], tiles)])
 
     segment = lru_cache(max(planes * len(pages), 2**28 // int(size)))(decoded)
 
@@ -79,7 +89,7 @@ def slide_of(path: Path, pages: Sequence[Any], prepare: Callable[[NDArray[Any]],
         return prepare(values.reshape(*values.shape[:2], -1))
 
     first = window(slice(0, 1), slice(0, 1))
-    return Slide((1, height, width, first.shape[2]), first.dtype, window, path)
+    return Slide((1, height, width, first.shape[2]), first.dtype, window, stamp)
 
 # %% ../../../../nbs/apps/pictures/reading/slides.ipynb #2bc1a3f8
 def level_sizes(height: int, width: int) -> list[tuple[int, int]]:

@@ -70,7 +70,7 @@ class Codec(nn.Module):
         "Made-up pixels and their blurs (4, C, P), which are distributed as the domain's."
         if self.pools is not None:
             return self.pools[domain]
-        return drawn_from_gaussians(self.palettes[domain]).T.unflatten(0, (4, self.channels))
+        return drawn_from_gaussians(self.palettes[domain]).T.reshape(4, self.channels, -1)
 
     def small(self, x: Tensor) -> Tensor:
         "Pictures (N, C, H, W) as the networks see them: the whole frame, as (N, C, S, S)."

@@ -35,7 +35,7 @@ def _shrunken(fit: Mixture, x: list[Values], around: Values, rho: float) -> tupl
     cells = Cells(counts, 1 + rho * likeness(fit.centres, counts.sum(0)))
     sums, around = (sums / noise).transpose(2, 0, 1), (around / noise).T
     scores = np.stack([cells.solve(sums, ratio, ridge, around).cost for ratio in _LADDER]) / -2
-    weights = np.ones_like(_LADDER)
+    weights: Values = np.ones_like(_LADDER)
     for _ in range(30):
         weights = softmax(scores + np.log(weights), 0).mean(1, keepdims=True) + 1e-6
     centres, shifts = np.zeros_like(around), np.zeros_like(sums)

@@ -22,7 +22,7 @@ from ....engine.data.tables.values import Values
 from ....engine.maths.clusters import k_means
 
 # %% ../../../../nbs/apps/tables/aligner/mixture.ipynb #3656a3cd
-BLUR, TAILS, APART, UNEVEN = 0.1, 3, 0.4, 1.5
+BLUR, TAILS, APART, UNEVEN = 0.1, 3, 0.3, 1.5
 WIDTH = 10  # of R, in mean squared distances between centres
 FEWEST_MEMBERS = 10  # of a population, whose centre a shared model gives away
 FROZEN = 1e9  # the precision of a centre that may not move
@@ -89,9 +89,16 @@ class Mixture:
 
     def assign(self) -> None:
         "The E step."
-        means = self.means @ np.linalg.inv(self.covariance) / self.noise[:, None, None]
+        precision = np.linalg.inv(self.covariance) / self.noise[:, None, None]
+        means = self.means @ precision
         offsets = np.log(self.shares) - (means * self.means).sum(2) / 2
-        self.chances = [softmax(z @ m.T + b, 1) for z, m, b in zip(self.parts, means, offsets, strict=True)]
+        scores = [z @ m.T + b for z, m, b in zip(self.parts, means, offsets, strict=True)]
+        self.chances = [softmax(score, 1) for score in scores]
+        constant = self.sizes @ np.linalg.slogdet(precision)[1] - (self.squares * precision).sum()
+        self.likelihood = (
+            sum((s.max(1) - np.log(r.max(1))).sum() for s, r in zip(scores, self.chances, strict=True))
+            + constant / 2
+        )
 
     def settled(self) -> "Mixture":
         "Itself, after the rounds that a trial gets."
@@ -100,7 +107,7 @@ class Mixture:
         return self
 
     def _drop_the_small(self) -> None:
-        sizes = sum(r.sum(0) for r in self.chances)
+        sizes = np.concatenate(self.chances).sum(0)
         kept = (sizes >= min(FEWEST_MEMBERS, np.inf if self.known else sizes.max())) | (
             np.arange(len(sizes)) < self.held
         )
@@ -150,7 +157,8 @@ class Mixture:
         volume = rows * np.log(variances).sum() + len(axes) * self.sizes @ np.log(self.noise)
         return -float(best.cost.sum() + (squares.sum(1) / self.noise).sum() + volume + uneven) / 2
 
-    def _unevenness(self) -> float:
+    def unevenness(self) -> float:
+        "The second penalty."
         shifts = self.means - self.centres
         common = (self.counts[:, None] @ shifts) / self.sizes[:, None, None]
         return float(
@@ -168,7 +176,7 @@ class Mixture:
         self.shares, of_shares = _shares(self.counts, counts.sum(0))
         entropy = -sum(xlogy(r, r).sum() for r in self.chances)
         self.merit = self._fit_means(sums, counts.sum(0)) + of_shares + entropy
-        self.merit -= sums.shape[2] / 2 * _inflation(counts) + self._unevenness()
+        self.merit -= sums.shape[2] / 2 * _inflation(counts) + self.unevenness()
         self.apart = xlogy(counts, counts * counts.sum() / np.outer(counts.sum(1), counts.sum(0))).sum()
         self.rounds += 1
         self.assign()
@@ -199,13 +207,14 @@ def _joined(fit: Mixture, pairs: Any) -> Mixture:
 
 
 def _simplified(fit: Mixture) -> Mixture:
-    "While some populations lie in different domains, try to join two of those, or the nearest of all."
+    "While some populations lie wholly in different domains, try to join the nearest two of those."
     free = np.arange(len(fit.centres)) >= fit.held
-    counts, pairs = np.vstack([fit.counts, ~free]).T, np.triu(np.ones((len(free),) * 2, bool), 1) & free
-    if not (apart := pairs & (cdist(counts, counts, "cosine") > 0.98)).any():
+    counts = np.vstack([fit.counts, ~free]).T
+    if not (pairs := np.triu(cdist(counts, counts, "cosine") > 0.98) & free).any():
         return fit
-    best = max([fit, _joined(fit, apart), _joined(fit, pairs)], key=lambda one: one.merit - APART * one.apart)
-    return fit if best is fit else _simplified(best)
+    joined = _joined(fit, pairs)
+    old, new = (one.likelihood - one.unevenness() - APART * one.apart for one in (fit, joined))
+    return _simplified(joined) if new > old else fit
 
 
 def best_mixture(parts: Sequence[Values], stiffness: float, known: Reference | None = None) -> Mixture:
@@ -216,8 +225,13 @@ def best_mixture(parts: Sequence[Values], stiffness: float, known: Reference | N
     for count in (0, 1, 2, 4) if known else (1, 2, 3, 4, 6, 10, 18, 32):
         if failures == 3 or count > max(1, sum(map(len, few)) // 15):
             break
-        before = max((fit.merit for fit in fits), default=-np.inf)
-        for shifts in starts if count > 1 or known else starts[:1]:
+        before, tried = (
+            max((fit.merit for fit in fits), default=-np.inf),
+            starts if fits or known else starts[:1],
+        )
+        if fits and len((best := max(fits, key=lambda fit: fit.merit)).centres) > 1:
+            tried = [np.median(best.means - best.centres, 1), *starts[: 3 * (count < 10)]]
+        for shifts in tried:
             rows = np.concatenate([z - shift for z, shift in zip(few, shifts, strict=True)])
             if known:  # new populations are sought among the rows that the known ones fit worst
                 rows = rows[vq(rows, known.centres)[1].argsort()[-len(rows) // 4 :]]
@@ -225,6 +239,8 @@ def best_mixture(parts: Sequence[Values], stiffness: float, known: Reference | N
             fits.append(Mixture(few, shifts, centres, stiffness, known).settled())
         failures = 0 if max(fit.merit for fit in fits) > before else failures + 1
     best = _simplified(max(fits, key=lambda fit: fit.merit))
+    if not known and best.likelihood - fits[0].likelihood < (len(best.centres) - 1) * parts[0].shape[1]:
+        best = fits[0]
     best.take(parts)
     best.assign()
     best.rounds = 0

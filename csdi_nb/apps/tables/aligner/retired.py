@@ -90,13 +90,15 @@ class AffineStyles(Stored):
         rows, content = self._read(x, source)
         paired = self.twins[source, target] if max(source, target) < len(self.twins) else 0
         inside = self.unit * (self.inside[target] - self.inside[source] + paired) @ self.axes.T
-        moved = rows + self._terms(content) @ (inside + (self.outside[target] - self.outside[source]))
+        change = self._terms(content) @ (inside + (self.outside[target] - self.outside[source]))
         z, mean = self._coordinates(rows), self._coordinates(self.means[source])
         if not counts:  # each axis keeps its share of content
             z = mean + (z - mean) * (1 - self.variances.quantile(0.75) / self.variances).clamp(min=0)
         outside = self._terms(self._content(z, source)) @ self.outside[source]
         level = self._gained(self.centre + self.unit * z @ self.axes.T + outside, source)
-        return level, self._gained(moved, target) - self._gained(rows, source)
+        if not self.means.any():  # Format 2 had no gains. Their rounding would change which counts are drawn.
+            return level, change
+        return level, self._gained(rows + change, target) - self._gained(rows, source)
 
     def support(self, x: Tensor, source: int, target: int) -> Tensor:
         if (source, target) not in self.judges:

@@ -28,7 +28,7 @@ from ....engine.studies.costs import worker
 
 # %% ../../../../nbs/apps/tables/studies/costs.ipynb #1333241e
 def batches(rows: int, domains: int, seed: int, plain: bool = False) -> pd.DataFrame:
-    "With the columns `batch` and `kind`, and then the features. `plain` batches differ by one shift, and their kinds lie far apart."
+    "With the columns `batch` and `kind`, and then the features. `plain` ones differ by one shift."
     rng, batch = np.random.default_rng(seed), np.arange(rows) % domains
     kind = (rng.random((rows, 1)) > rng.dirichlet([2] * 8, domains).cumsum(1)[batch, :-1]).sum(1)
     styles = 0.35 * rng.normal(size=(domains, 1, 30)) + 0.14 * (not plain) * rng.normal(size=(domains, 8, 30))

@@ -35,7 +35,7 @@ def _stopped_at(end: float, sign: int, values: Values, member: Any) -> NDArray[n
 
 
 def describe(values: Values, modelled: Values, member: Any = None) -> dict[str, Any]:
-    "Of `values` (N, F), which may have NaN, in the domains `member` (N,). `modelled` is on the model's scale."
+    "Of `values` (N, F), which may have NaN, in the domains `member` (N,); and of them as `modelled`."
     member = np.zeros(len(values)) if member is None else member
     known = (~np.isnan(values)).sum(0)
     least, largest = np.fmin.reduce(values), np.fmax.reduce(values)
