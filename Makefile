@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 # One thread for each worker, and freed memory is kept for the next tensor.
 QUICKLY := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824
 
-.PHONY: demo test check install lab export lint notebooks figures reproduce site text notebook diff gpu-check gpu-wheels
+.PHONY: demo test test-newest check install lab export lint notebooks figures reproduce site text notebook diff gpu-check gpu-wheels
 
 demo: $(INSTALLED)  ## Train on two-domain MNIST with and without the penalty, then draw and score both
 	$(BIN)/csdi run generic -p seeds 0 -p steps 2000 -p pretrained none -p out figures/demo
@@ -30,6 +30,13 @@ gpu-check:  ## On a GPU: check every method, and time every paper preset. It ins
 test: lint  ## Everything that CI checks
 	$(BIN)/python -m compileall -q csdi_nb
 	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+NEWEST ?= $(shell for n in 15 14 13 12; do python3.$$n -c "" 2>/dev/null && echo python3.$$n && break; done)
+
+test-newest:  ## The tests, or those in TESTS, on the newest Python here and the newest packages for it
+	$(or $(NEWEST),$(error Name a Python newer than 3.11 as NEWEST=...)) -m venv --clear .venv-newest
+	.venv-newest/bin/pip install --editable ".[dev]"
+	$(QUICKLY) .venv-newest/bin/pytest --numprocesses 2 --dist worksteal $(TESTS)
 
 check: lint  ## Lint, and all but the slow tests
 	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import anndata
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -55,6 +56,24 @@ def what_the_reader_has(page):
     return names | {"step": 0, "weight": 1, "view": torch.arange(12) % 4, "toy": torch.arange(12) // 4}
 
 
+def is_sound(value):
+    """A result holds numbers and all are finite; a model has trained, and its losses are finite."""
+    if isinstance(value, cs.Model):
+        return not hasattr(value, "_checkpoint") or (
+            value.step > 0 and not np.isinf(value.history).any(axis=None)
+        )
+    if isinstance(value, pd.DataFrame):
+        numbers = value.select_dtypes("number")
+        return (
+            len(value) > 0
+            and not np.isinf(numbers).any(axis=None)
+            and (numbers.empty or numbers.notna().any(axis=None))
+        )
+    if isinstance(value, torch.Tensor):
+        return value.numel() > 0 and bool(value.isfinite().all())
+    return all(map(is_sound, value)) if isinstance(value, tuple | list) else value is not None
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page", sorted({page for page in PAGES if blocks(page, "python")} - {"contributing.md"})
@@ -83,7 +102,10 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     for code in blocks(page, "python"):
         exec(code, names)
     plt.close("all")
-    assert names.keys() - before.keys() - {"__builtins__"}
+    made = [name for name, value in names.items() if before.get(name) is not value and name != "__builtins__"]
+    assert made and all(map(is_sound, (names[name] for name in made))), [
+        n for n in made if not is_sound(names[n])
+    ]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

@@ -57,6 +57,7 @@ class GroupMethod:
     def batch(self, data: Data, step: int, rng: torch.Generator, parts: int = 1) -> Batch:
         s = self.settings
         for phase in self._phases if s.decay_steps else ():
+            assert phase.optimiser is not None
             phase.optimiser.param_groups[0]["lr"] = s.learning_rate / (1 + (step / s.decay_steps) ** 2)
         groups = data.groups.draw(s.batch_size // parts, s.group_size, s.thinning, rng)
         return Batch(step, groups, rng, torch.randperm(len(groups.x), generator=rng, device=rng.device))

@@ -49,7 +49,7 @@ def _shrunken(fit: Mixture, x: list[Values], around: Values, rho: float) -> tupl
 def feature_means(fit: Mixture, x: list[Values], frozen: Values) -> tuple[Values, Values]:
     "Centres (K, F) and means (D, K, F), for the centred rows `x` (N, F) of `fit`, and its `frozen` centres."
     around = np.pad(frozen, [(0, len(fit.centres) - len(frozen)), (0, 0)])
-    varies = np.concatenate(x).any(0)
+    varies = np.asarray(np.concatenate(x).any(0), float)
     common = [part @ (varies / max(1, varies.sum()))[:, None] for part in (*x, around)]
     *rest, others = (part - mean * varies for part, mean in zip((*x, around), common, strict=True))
     rho = fit.rho / max(CAUTION * fit.stiffness, 1e-3)
