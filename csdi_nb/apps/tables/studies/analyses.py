@@ -167,7 +167,7 @@ def null_rates(cells: pd.DataFrame, seed: int, **settings: Any) -> dict[str, flo
 ABLATIONS: dict[str, tuple[ModuleType, str, float]] = {
     "no blur": (mixture, "BLUR", 1e-4),
     "one variance for all shifts": (mixture, "TAILS", 1e3),
-    "no reward for joining": (mixture, "APART", 0),
+    "no joining": (mixture, "NEAR", 0),
     "no price on uneven shifts": (mixture, "UNEVEN", 0),
     "a narrow R": (mixture, "WIDTH", 1),
     "no caution": (every_feature, "CAUTION", 1),
