@@ -13,6 +13,7 @@ from .engine.scores.reporting import report as report
 from .engine.model.wrapped import wrap as wrap
 from .engine.studies.comparing import compare as compare
 from .engine.train.registry import register as register
+from .trained.shipped import pretrained as pretrained
 
 __version__: str
 SUBJECTS: tuple[str, ...]

@@ -1319,6 +1319,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                'csdi_nb/csdi/datasets/digits.py'),
                                               'csdi_nb.csdi.datasets.digits.full_digits': ( 'csdi/datasets/digits.html#full_digits',
                                                                                             'csdi_nb/csdi/datasets/digits.py')},
+            'csdi_nb.csdi.datasets.downloads': { 'csdi_nb.csdi.datasets.downloads.fetch': ( 'csdi/datasets/downloads.html#fetch',
+                                                                                            'csdi_nb/csdi/datasets/downloads.py')},
             'csdi_nb.csdi.datasets.mnist': { 'csdi_nb.csdi.datasets.mnist._paint': ( 'csdi/datasets/mnist.html#_paint',
                                                                                      'csdi_nb/csdi/datasets/mnist.py'),
                                              'csdi_nb.csdi.datasets.mnist._two_domains': ( 'csdi/datasets/mnist.html#_two_domains',
@@ -3784,6 +3786,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'csdi_nb/engine/train/checkpoint.py'),
                                                  'csdi_nb.engine.train.checkpoint._differences': ( 'engine/train/checkpoint.html#_differences',
                                                                                                    'csdi_nb/engine/train/checkpoint.py'),
+                                                 'csdi_nb.engine.train.checkpoint._packed': ( 'engine/train/checkpoint.html#_packed',
+                                                                                              'csdi_nb/engine/train/checkpoint.py'),
                                                  'csdi_nb.engine.train.checkpoint.read_checkpoint': ( 'engine/train/checkpoint.html#read_checkpoint',
                                                                                                       'csdi_nb/engine/train/checkpoint.py'),
                                                  'csdi_nb.engine.train.checkpoint.resume': ( 'engine/train/checkpoint.html#resume',
@@ -4130,4 +4134,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                             'csdi_nb.reproduction.items.items': ( 'reproduction/items.html#items',
                                                                                   'csdi_nb/reproduction/items.py'),
                                             'csdi_nb.reproduction.items.with_tables': ( 'reproduction/items.html#with_tables',
-                                                                                        'csdi_nb/reproduction/items.py')}}}
+                                                                                        'csdi_nb/reproduction/items.py')},
+            'csdi_nb.trained.shipped': { 'csdi_nb.trained.shipped.pretrained': ( 'trained/shipped.html#pretrained',
+                                                                                 'csdi_nb/trained/shipped.py')}}}

@@ -60,6 +60,7 @@ _COMMANDS = {  # each one's function, which is imported only when it is asked fo
     "images": ("csdi_nb.apps.pictures.job:images", "translate a folder's images between its domains"),
     "translate": ("csdi_nb.apps.pictures.job:translate", "translate a folder of images with a stored run"),
     "reproduce": ("csdi_nb.reproduction.command:reproduce", "regenerate the papers' figures and tables"),
+    "data": ("csdi_nb.csdi.datasets.downloads:fetch", "fetch AFHQ or CelebA-HQ"),
     "list": ("csdi_nb.cli:_list", "show the experiments, their parameters and what they regenerate"),
     "run": ("csdi_nb.cli:_run", "run an experiment through papermill"),
 }

@@ -14,7 +14,16 @@ from csdi_nb import SUBJECTS
 from csdi_nb.engine.train.registry import registry
 
 PACKAGE = Path(__file__).parents[1] / "csdi_nb"
-TOP = {"benchmarks", "cli", "data", "jobs", "launch", "plots", "reproduction"}  # which may import anything
+TOP = {
+    "benchmarks",
+    "cli",
+    "data",
+    "jobs",
+    "launch",
+    "plots",
+    "reproduction",
+    "trained",
+}  # which may import anything
 MAY_IMPORT = {  # besides itself
     "jacobian": (),
     "engine": ("jacobian", "SUBJECTS"),

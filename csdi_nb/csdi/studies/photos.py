@@ -40,11 +40,10 @@ from ...engine.studies.study import Study
 from ...engine.train.registry import default_settings
 
 # %% ../../../nbs/csdi/studies/photos.ipynb #064e9a34
-_STARGAN = "Get it with download.sh from https://github.com/clovaai/stargan-v2"
 _SOURCES = {  # the folder's usual name, its domains, and where to get it
-    "afhq": ("afhq", "cat, dog and wild", f"{_STARGAN} (afhq-dataset)"),
-    "celeba_hq": ("celeba_hq", "female and male", f"{_STARGAN} (celeba-hq-dataset)"),
-    "cats": ("afhq_cats", "cat", f"{_STARGAN} (afhq-dataset), and keep the cats"),
+    "afhq": ("afhq", "cat, dog and wild", "Get it with `csdi data afhq`"),
+    "celeba_hq": ("celeba_hq", "female and male", "Get it with `csdi data celeba_hq`"),
+    "cats": ("afhq_cats", "cat", "Get AFHQ with `csdi data afhq`, and keep the cats"),
     "cifar": (
         "cifar_cat_dog",
         "cat and dog",

@@ -7,6 +7,7 @@ __all__ = ['MissingCapability', 'seeded', 'Model']
 
 # %% ../../../nbs/engine/model/base.ipynb #a35886b3
 import math
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -126,11 +127,13 @@ class Model:
         "The step, and a checksum of the weights that the model uses."
         return f"checkpoint {self._checkpoint.checksum()} at step {self.step}"
 
-    def save(self, run: str | Path) -> None:
+    def save(self, run: str | Path, *, to_share: bool = False) -> None:
         """Store the model, so that it can be loaded or trained further.
 
         Args:
             run: A new run folder.
+            to_share: Leave out what only training needs. The file is far smaller, and cannot train further.
+
 
         Raises:
             FileExistsError: If it already holds a run.
@@ -139,7 +142,10 @@ class Model:
         with locked(run):
             if (run / FILE_NAME).exists():
                 raise FileExistsError(f"{run} already holds a run. Choose another folder.")
-            write_checkpoint(self._checkpoint, run)
+            less: dict[str, Any] = (
+                {"weights": {}, "optimisers": {}} if conform("to_share", to_share, bool) else {}
+            )
+            write_checkpoint(replace(self._checkpoint, **less), run, packed=to_share)
 
     def weights_folder(self) -> Path:
         "Where pretrained networks are looked for."

@@ -52,7 +52,16 @@ class Checkpoint:
         return sha256(b"".join(t.cpu().numpy().tobytes() for t in self.averaged.values())).hexdigest()[:8]
 
 # %% ../../../nbs/engine/train/checkpoint.ipynb #956add3f
-def write_checkpoint(checkpoint: Checkpoint, run: Path) -> None:
+def _packed(content: BytesIO) -> BytesIO:
+    "Torch's file is a zip archive, which it reads as well when it is compressed."
+    packed = BytesIO()
+    with zipfile.ZipFile(content) as old, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name))
+    return packed
+
+
+def write_checkpoint(checkpoint: Checkpoint, run: Path, packed: bool = False) -> None:
     "Replace the checkpoint in the folder `run`, all at once or not at all."
     for left in run.glob(".partial-*"):
         shutil.rmtree(left, ignore_errors=True)
@@ -62,7 +71,7 @@ def write_checkpoint(checkpoint: Checkpoint, run: Path) -> None:
     )  # torch's own writer would hide a full disk
     try:
         with replacing(run / FILE_NAME) as partial:
-            partial.write_bytes(content.getbuffer())
+            partial.write_bytes((_packed(content) if packed else content).getbuffer())
     except OSError as error:
         problem = f"The checkpoint of step {checkpoint.step} could not be written to {run}: {error.strerror}."
         raise OSError(error.errno, f"{problem} Any earlier one is intact.") from error

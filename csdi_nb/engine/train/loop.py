@@ -96,6 +96,10 @@ class Run:
         frozen = {id(part): part for part in getattr(method, "frozen", ())}  # kept, and stored, only once
         self.averaged = deepcopy(method.product, frozen).eval().requires_grad_(False)
         self.phases = method.phases()
+        if start.step and not start.weights:
+            raise ValueError(
+                "This model was saved to share, without the state of its training, so it cannot go on."
+            )
         if start.step:
             method.networks.load_state_dict(start.weights)
             self.averaged.load_state_dict(start.averaged)
