@@ -60,7 +60,6 @@ FEWER = {
 }
 STEPS = {
     "gpu_check": set(),
-    "pretrained": set(),
     "efficiency": set(),
     "rivals": {4},
     **{name: set() for name in ("cells", "data_scaling", "diagnosis", "stylegan_cost", "tables")},

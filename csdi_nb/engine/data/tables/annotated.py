@@ -175,8 +175,8 @@ def append_rows(file: Any, key: str, rows: Any, total: int) -> None:
         if key in file:
             io.sparse_dataset(file[key]).append(rows)
         else:
-            slot, name = key.split("/")
-            io.write_elem(file.require_group(slot), name, rows)
+            slot, _, name = key.rpartition("/")
+            io.write_elem(file.require_group(slot or "/"), name, rows)
         return
     if key not in file:
         file.create_dataset(key, (0, rows.shape[1]), rows.dtype, maxshape=(total, rows.shape[1]))
