@@ -88,9 +88,11 @@ class _Pair:
         if min(len(after[here]), len(real[there])) >= FEWEST:
             whole = 0.0 if self.supported else mean_difference(after, real)
             found["difference_left"] = max(whole, difference_left(after[here], real[there]))
-            a, b = before[here][:500], real[there][:500]
-            simple = min(energy_distance(f(a, b), b) for f in (mean_shift, shift_and_gain))
-            found["gap_beyond_simple"] = energy_distance(after[here][:500], b) - 3 * max(simple, 0)
+            a, y, b = before[here][:500], after[here][:500], real[there][:500]
+            simple = max(mixing([f(a, b), b]) for f in (mean_shift, shift_and_gain))
+            found["gap_beyond_simple"] = (
+                simple - mixing([y, b]) - 2 / min(len(a), len(b)) ** 0.5
+            )  # less chance
             found["move_along_content"] = move_along_content(before[here], after[here])
         return found
 
@@ -235,7 +237,7 @@ _LIMITS = {
     "gap_beyond_simple": Limit(
         "The domains are still much further apart than a shift and gain would leave them. Unless they hold "
         "different populations, or differ in something that you want kept, the correction has failed.",
-        high=0.03,
+        high=0.05,
     ),
     "move_along_content": Limit(
         "Rows are moved in a direction in which they also differ within their domain. That may be style, or "
