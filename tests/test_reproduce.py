@@ -42,7 +42,7 @@ def test_an_absent_dataset_or_a_failure_stops_no_other_item(tmp_path, monkeypatc
     assert main(["reproduce", "--preset=paper", "--device=cpu", "--only", "csdi:fig1,fig7", "Table 8"]) == 1
     printed = capsys.readouterr()
     assert called == {name: ["preset=paper", "device=cpu"] for name in ("dataset", "stylegan_cost")}
-    assert printed.out.count("stargan-v2") == 2 and "failed, for the reasons above: dataset" in printed.err
+    assert printed.out.count("csdi data ") == 2 and "failed, for the reasons above: dataset" in printed.err
 
 
 def test_a_failed_check_costs_its_own_row_alone(tmp_path, monkeypatch):

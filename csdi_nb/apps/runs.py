@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..engine.core.checks import checked_seeds, choose
-from ..engine.core.files import Ledger, checksum, file_checksum, replacing, write_figure
-from ..engine.core.folders import as_path, folder, is_result, leave_note, noted, shown
+from ..engine.core.files import Ledger, checksum, file_checksum, write_figure
+from ..engine.core.folders import NOTE, as_path, folder, is_result, leave_note, noted, shown
 from ..engine.data.domains import Data, stored_space
 from ..engine.fitting import fit, starting_point
 from ..engine.model.base import Model
@@ -63,7 +63,7 @@ class Plan(NamedTuple):
     settings: Mapping[str, Any]
 
 
-FIRST = "results_from"  # in the folder of a job's runs: the name of the one that gave its results
+FIRST = "gave_results"  # an empty file in the folder of a job's first seed
 
 
 def run_in(home: Path) -> Path:
@@ -71,11 +71,10 @@ def run_in(home: Path) -> Path:
     seeds = sorted(path.parent for path in home.glob(f"seed*/{FILE_NAME}"))
     if not seeds or (home / FILE_NAME).exists():
         return home
-    if (home / FIRST).exists():
-        return home / (home / FIRST).read_text(encoding="ascii").strip()
-    if seeds[1:]:
-        raise ValueError(f"{home} holds several runs. Name one, such as {seeds[0]}.")
-    return seeds[0]
+    first, *others = [seed for seed in seeds if (seed / FIRST).exists()] or seeds
+    if others:
+        raise ValueError(f"{home} holds several runs that may have given results. Name one, such as {first}.")
+    return first
 
 
 def _numbered(first: Path) -> Iterator[Path]:
@@ -118,7 +117,9 @@ def _in_the_way(place: Path, mark: str) -> str | None:
         return "holds the results of another input, run or target"
     if not place.is_dir():
         return "is a file"
-    taken = (p.name for p in sorted(place.iterdir()) if is_result(p.name))
+    taken = (
+        p.name for p in sorted(place.iterdir()) if is_result(p.name) and not (p.name == NOTE and noted(place))
+    )
     return next((f"holds {name}, which a result would replace" for name in taken), None)
 
 
@@ -247,11 +248,8 @@ class Request:
         )
         self.say(model, f"{model.cost['seconds']:.0f} seconds on {model.cost['hardware']}")
         place = _results_folder(usual, self.out, mark)  # another job may have taken it meanwhile
-        place.mkdir(parents=True, exist_ok=True)
-        with Ledger(place).kept():
-            leave_note(place, mark, self.name)
-        with replacing(home / FIRST) as file:
-            file.write_text(f"seed{seeds[0]}", encoding="ascii")
+        leave_note(place, mark, self.name)
+        (home / f"seed{seeds[0]}" / FIRST).touch()
 
         if not self.run:
             leave_note(home, self.mark, self.name)

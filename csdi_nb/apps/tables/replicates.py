@@ -6,6 +6,7 @@
 __all__ = ['replicates_of', 'size_factors', 'Pseudobulk', 'tested']
 
 # %% ../../../nbs/apps/tables/replicates.ipynb #d8d5e650
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -97,7 +98,10 @@ def tested(y: pd.DataFrame, covariates: pd.DataFrame) -> Values:
         x, columns = design[rows], member.ravel() == k
         if len(x) < 3 or not rank(x[:, 1:]) < rank(x) < len(x):
             continue
-        fit = OLS(values[rows][:, columns], x).fit()
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # that other terms repeat, as a paired donor's age does
+            fit = OLS(values[rows][:, columns], x).fit()
         effect, left = fit.params.reshape(x.shape[1], -1)[0], fit.resid.reshape(len(x), -1)
         error = np.sqrt(fit.normalized_cov_params[0, 0] * (left**2).sum(0) / fit.df_resid)
         error[np.ptp(values[rows][:, columns], axis=0) == 0] = np.nan

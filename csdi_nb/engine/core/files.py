@@ -64,9 +64,10 @@ class Ledger:
         "Note that `path` is about to get the `content` of another file."
         if self.is_users(path):
             raise FileExistsError(f"{path} is not as we wrote it, and is left alone. Move it away.")
-        self.entries.add(entry := self._entry(path, content))
-        with self.file.open("a", encoding="ascii") as file:
-            print(*entry, file=file)
+        if (entry := self._entry(path, content)) not in self.entries:
+            self.entries.add(entry)
+            with self.file.open("a", encoding="ascii") as file:
+                print(*entry, file=file)
 
     @contextmanager
     def kept(self) -> Iterator[None]:

@@ -164,7 +164,7 @@ class _Wrapped(_Decoding):
     def cost(self) -> dict[str, Any]:
         return {}
 
-    def save(self, run: str | Path) -> None:
+    def save(self, run: str | Path, *, to_share: bool = False) -> None:
         self._untrained("checkpoint to save")
 
 # %% ../../../nbs/engine/model/wrapped.ipynb #045ec8e0
