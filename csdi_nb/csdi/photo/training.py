@@ -75,7 +75,8 @@ def _towards_a_neighbour(style: Tensor, known: Tensor, colours: int, rng: torch.
     return style.lerp(known[nearest.gather(1, chosen)[:, 0]], way.clamp(max=1))
 
 
-_WHOLE_EVERY = 3  # steps
+_WHOLE_EVERY = 3  # steps; the others look through windows
+_WINDOWS_EVERY = 4  # steps, where content is the pose alone; the others see whole pictures
 
 
 def _drawn(
@@ -93,7 +94,7 @@ def _drawn(
     codes = encoder.codes(x, described, domains)
     own, whole = codes.style, step % _WHOLE_EVERY == 0
     if album.styles is not None:
-        codes, whole = Pair(codes.content, own.detach()), True
+        codes, whole = Pair(codes.content, own.detach()), step % _WINDOWS_EVERY != 1
         own = _towards_a_neighbour(codes.style, album.styles, 2 * x.shape[1] * PARTS, rng)
 
     shift = 1 + int(torch.randint(max(1, n - 1), (), generator=host_rng(rng)))
