@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import torch
 from hypothesis import settings
+from kernel import skip_layouts
 
 import csdi_nb as cs
 
@@ -14,6 +15,7 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
+    skip_layouts()
     gc.freeze()  # what has been imported stays, and need not be walked through again
 
 

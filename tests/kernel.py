@@ -8,6 +8,14 @@ from unittest.mock import patch
 from weakref import WeakSet
 
 
+def skip_layouts():
+    """Spacing a figure's panels means drawing it twice more, and no test looks at the spacing."""
+    from matplotlib import layout_engine
+
+    for engine in (layout_engine.ConstrainedLayoutEngine, layout_engine.TightLayoutEngine):
+        engine.execute = lambda self, figure: None
+
+
 def _draw_each_figure_once():
     """A figure that has been saved is not drawn again for the display. No one needs the others' pixels."""
     from IPython.core import pylabtools
@@ -17,12 +25,13 @@ def _draw_each_figure_once():
 
     def noting(figure, *arguments, **options):
         saved.add(figure)
-        return save(figure, *arguments, **options)
+        return save(figure, *arguments, **options | {"bbox_inches": None})
 
     def show(figure, *_, **__):
         if figure not in saved:
             figure.draw_without_rendering()
 
+    skip_layouts()
     Figure.savefig, pylabtools.print_figure = noting, show
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import papermill
 import pytest
+import torch
 from kernel import execute
 
 import csdi_nb as cs
@@ -101,7 +102,9 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
             assert table.value.notna().mean() > 0.9
         assert [name for name in numbers if numbers[name].isna().all()] == []
     assert tables
-    steps = {cs.load(path).step for path in (tmp_path / "runs").rglob("checkpoint.pt")}
+    steps = {
+        torch.load(path, weights_only=False)["step"] for path in (tmp_path / "runs").rglob("checkpoint.pt")
+    }
     assert steps == STEPS.get(name, {16})
     with chdir(tmp_path):  # `csdi reproduce --plan` names the runs that the notebook makes
         planned = set(planned_jobs(name, values | {"preset": "smoke"}))

@@ -55,7 +55,7 @@ def _paint(grey: Tensor, colours: Tensor, domain: str) -> Tensor:
     full, rgb = 255 * 256, _RGB[colours, :, None, None].int()
     m = (256 * interpolate(grey[:, None].float(), size=32, mode="bilinear")).int()
     painted = m * rgb if domain == "digit" else m * 255 + (full - m) * rgb
-    return ((painted + full // 2) // full).byte()
+    return torch.from_numpy((painted.numpy() + full // 2) // full).byte()  # NumPy divides far faster
 
 # %% ../../../nbs/csdi/datasets/mnist.ipynb #a7620494
 def read_colour(images: Tensor, domain: str) -> Tensor:
@@ -75,7 +75,7 @@ def _two_domains(
     for domain in _DOMAINS:
         thresholds = colour_probabilities(domain, dependence, excluded).cumsum(1)[labels, :-1]
         colours = (torch.rand(len(labels), 1, generator=rng) >= thresholds).sum(1)
-        chunks = zip(grey.split(4096), colours.split(4096), strict=True)
+        chunks = zip(grey.split(128), colours.split(128), strict=True)
         images[domain] = torch.cat([_paint(*chunk, domain) for chunk in chunks])
         factors[domain] = pd.DataFrame({"digit": labels.numpy(), "colour": colours.numpy()})
     return images, ClassTruth(

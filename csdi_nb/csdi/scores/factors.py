@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import ArrayLike, NDArray
-from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
@@ -41,9 +41,9 @@ def _r2(codes: _Array, factors: _Array, regression: str) -> float:
     if not (codes := _whiten(codes)).size:
         return 0.0
     if regression == "linear":
-        predicted = cross_val_predict(
-            LinearRegression(), codes, factors, cv=KFold(5, shuffle=True, random_state=0)
-        )
+        design, predicted = np.column_stack([codes, np.ones(len(codes))]), np.empty_like(factors)
+        for seen, unseen in KFold(5, shuffle=True, random_state=0).split(design):
+            predicted[unseen] = design[unseen] @ np.linalg.lstsq(design[seen], factors[seen], None)[0]
     else:  # given None, scikit-learn predicts each sample from the others
         predicted = KNeighborsRegressor(_NEIGHBOURS).fit(codes, factors).predict(None)
     return float(r2_score(factors, predicted, multioutput="variance_weighted"))

@@ -6,8 +6,10 @@
 __all__ = ['COLOUR_BASELINES', 'colour_transfer', 'histogram_matching', 'pixel_gain', 'pixel_pool', 'fitted_blur', 'simple_tools']
 
 # %% ../../../../nbs/apps/pictures/scores/baselines.ipynb #6fa9e75f
+from bisect import bisect_left
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -70,20 +72,44 @@ def _soft(x: Tensor, spread: float) -> Tensor:
     return blurred(x, (spread, spread)) if spread else x
 
 
+def _fine_detail(x: Tensor) -> float:
+    return float((x - _soft(x, 1)).std())
+
+
 def fitted_blur(x: Tensor, real: Tensor) -> float:
     "The spread, in pixels, of the blur that gives pictures `x` as much fine detail as `real` ones."
-    spreads = [0, *(k / 10 for k in range(3, 11)), 1.25, 1.5, 2]
-    wanted, *found = ((y - _soft(y, 1)).std() for y in (real, *(_soft(x, spread) for spread in spreads)))
-    return spreads[int((torch.stack(found) - wanted).abs().nan_to_num().argmin())]
+    spreads, wanted = [0, *(k / 10 for k in range(3, 11)), 1.25, 1.5, 2], _fine_detail(real)
+
+    @cache
+    def lacking(spread: float) -> float:  # which grows with the spread
+        return wanted - _fine_detail(_soft(x, spread))
+
+    enough = bisect_left(spreads, 0, key=lacking)
+    return min(spreads[max(0, enough - 1) : enough + 1], key=lambda spread: abs(lacking(spread)))
 
 
-def simple_tools(data: Data, source: str, target: str) -> dict[str, Callable[[Tensor], Tensor]]:
-    "Each baseline, as a function of pictures (N, C, H, W) of the training shape."
+_Tools = dict[str, Callable[[Tensor], Tensor]]
+
+
+def _fitted_tools(data: Data, source: str, target: str) -> _Tools:
     old, new = pixel_pool(data, source), pixel_pool(data, target)
-    tools: dict[str, Callable[..., Tensor]] = {}
+    tools: _Tools = {}
     for name, baseline in COLOUR_BASELINES.items():
         tools[name] = recolour = partial(baseline, source=old, target=new)
         spread = fitted_blur(recolour(_some(data, source, 2**19)), _some(data, target, 2**19))
         tools[f"{name}_with_blur"] = lambda x, f=recolour, spread=spread: _soft(f(x), spread)
     before, after = (_some(data, domain, 2**22).mean(0) for domain in (source, target))
     return tools | {"pixel_gain": partial(pixel_gain, source=before, target=after)}
+
+
+_FITTED = WeakKeyDictionary[
+    Data, dict[tuple[str, str], _Tools]
+]()  # a study scores many models on one dataset
+
+
+def simple_tools(data: Data, source: str, target: str) -> _Tools:
+    "Each baseline, as a function of pictures (N, C, H, W) of the training shape."
+    fitted = _FITTED.setdefault(data, {})
+    if (source, target) not in fitted:
+        fitted[source, target] = _fitted_tools(data, source, target)
+    return fitted[source, target]
