@@ -23,6 +23,7 @@ from typing import Annotated, Any
 import tyro
 
 from .engine.core.checks import choose
+from .engine.studies import records
 from .engine.studies.notebooks import experiments, run_experiment
 from .engine.studies.parameters import Parameter, parse
 
@@ -39,20 +40,26 @@ def _list(name: str | None = None, /) -> None:
         print(f"== {subject} ==\n")
         for title, experiment in some:
             print(f"{title}\n  {experiment.summary}")
+            for results, record in records.published(title).items():
+                age = "current" if record.is_current() else "OLDER THAN THE CODE"
+                print(f"  Published in {shown(results)}: {age} (commit {record.commit})")
             for parameter, p in experiment.parameters.items():
                 print(f"    {f'{parameter}: {p.type} = {p.default}':38} {p.meaning}")
             print()
 
 
-def _run(name: str, /, parameter: Sequence[str] = (), output: Path | None = None) -> None:
-    """Run an experiment through papermill.
+def _run(
+    name: str, /, parameter: Sequence[str] = (), output: Path | None = None, publish: bool = False
+) -> None:
+    """Run an experiment through papermill. Its results go to figures/reruns.
 
     Args:
         name: An experiment that `csdi list` shows.
         parameter: A name and its value.
         output: The executed notebook; by default a new one in the runs folder.
+        publish: In a checkout, replace the published results and the notebook's saved outputs.
     """
-    run_experiment(name, parameter, output)
+    (records.publish if publish else run_experiment)(name, parameter, output)
 
 # %% ../nbs/cli.ipynb #833eb5da
 _COMMANDS = {  # each one's function, which is imported only when it is asked for, and its summary

@@ -6,7 +6,7 @@ from pkgutil import walk_packages
 
 import csdi_nb
 from csdi_nb.csdi.datasets.digits import bundled_digits
-from csdi_nb.engine.studies.runner import _scoring_code
+from csdi_nb.engine.core.fingerprints import package_fingerprint
 
 for name in (
     *("anndata", "execnb.shell", "lpips", "matplotlib.pyplot", "nbformat", "pytest", "scipy.optimize"),
@@ -15,5 +15,5 @@ for name in (
 ):
     import_module(name)
 bundled_digits()
-_scoring_code()
+package_fingerprint()
 gc.freeze()  # or every collection in every notebook would walk through all of this

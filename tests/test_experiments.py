@@ -91,7 +91,8 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
         EXPERIMENTS / f"{name}.ipynb", notebook, values | {"preset": "smoke"}, prepare_only=True
     )
     execute(notebook, tmp_path)
-    figures = tmp_path / "figures" / name
+    figures = tmp_path / "figures" / ("" if name.startswith("own_") else "reruns") / name
+    assert len([*(tmp_path / "figures").iterdir()]) == 1  # nothing is written among the published results
     assert list(figures.glob("*/*.png"))
     for table in map(pd.read_csv, tables := list(figures.glob("*/*.csv"))):
         numbers = table.drop(columns="problem", errors="ignore").select_dtypes(
@@ -110,6 +111,12 @@ def test_experiment_writes_figures_and_tables(name, tmp_path):
         planned = set(planned_jobs(name, values | {"preset": "smoke"}))
     made = {path.parent for path in (tmp_path / "runs").rglob("checkpoint.pt")}
     assert not planned or planned == made or (name == "tuned_baselines" and len(planned) == len(made))
+
+
+def test_no_saved_parameters_override_the_defaults():
+    assert [
+        path.stem for path in EXPERIMENTS.glob("*.ipynb") if b"injected-parameters" in path.read_bytes()
+    ] == []
 
 
 def test_every_experiment_that_trains_takes_settings():

@@ -26,7 +26,7 @@ from ..cxvae.datasets.schools import school_scores
 from ..cxvae.settings import GROUP_METHODS
 from ..engine.core.checks import choose
 from ..engine.core.devices import describe_device, peak_memory_gb, pick_device
-from ..engine.core.folders import figure_folder
+from ..engine.core.folders import as_path, folder
 from ..engine.data.domains import Data
 from ..engine.data.tables.writing import write_table
 from ..engine.fitting import fit, load
@@ -209,8 +209,7 @@ def main() -> int:
         )
     except ValueError as error:
         parser.error(str(error))
-    rows = check_device(
-        preset, given.methods, device, path := figure_folder(given.out, "gpu_check", preset) / "costs.csv"
-    )
+    path = as_path("out", given.out or folder("figures") / "gpu_check" / preset) / "costs.csv"
+    rows = check_device(preset, given.methods, device, path)
     print(f"{(rows.problem != '').sum()} of {len(rows)} rows have a problem. They are all in {path}.")
     return int((rows.problem != "").any())

@@ -17,6 +17,8 @@ import torch
 
 from ..engine.core.checks import choose
 from ..engine.core.devices import describe_device, pick_device
+from ..engine.core.folders import folder
+from ..engine.studies import records
 from ..engine.studies.costs import step_seconds
 from ..engine.studies.notebooks import experiments, run_experiment
 from ..engine.studies.parameters import parse
@@ -66,7 +68,11 @@ def _spelled_out(pair: str) -> str:
 
 
 def reproduce(
-    preset: str = "quick", only: Sequence[str] = (), plan: bool = False, device: str = "auto"
+    preset: str = "quick",
+    only: Sequence[str] = (),
+    plan: bool = False,
+    device: str = "auto",
+    publish: bool = False,
 ) -> None:
     """Regenerate the papers' figures and tables.
 
@@ -75,6 +81,7 @@ def reproduce(
         only: Items by the paper's number, such as table5, fig4 or cxvae:table1.
         plan: Print the runs and their hours, and train none.
         device: auto, cpu or cuda.
+        publish: In a checkout, replace the published results. Otherwise they go to figures/reruns.
     """
     only = [part for words in only for part in words.split(",")]
     wanted = commands(items(only), choose("preset", preset, ("smoke", "quick", "paper")))
@@ -96,7 +103,10 @@ def reproduce(
                 total += sum(row[-1] for row in rows)
             else:
                 planned_jobs(name, given)  # which finds a missing dataset before a kernel starts
-                run_experiment(name, pairs)
+                if publish:  # a notebook's saved outputs are those of its default parameters
+                    records.publish(name, pairs, folder("runs") / f"{name}.ipynb" if own else None)
+                else:
+                    run_experiment(name, pairs)
         except FileNotFoundError as error:
             print(f"  Left out. {error}")
             absent.append(command)

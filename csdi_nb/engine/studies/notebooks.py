@@ -10,7 +10,7 @@ import json
 import logging
 import sys
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +19,8 @@ from itertools import count
 from pathlib import Path
 
 from ..core.checks import choose
+from ..core.files import checksum
+from ..core.fingerprints import fingerprint, package_fingerprint
 from ..core.folders import folder
 from .parameters import Parameter, declared, parse
 
@@ -31,21 +33,35 @@ class Experiment:
     subject: str
     summary: str
     parameters: dict[str, Parameter]
+    source: str  # of its code cells
+    folders: tuple[list[str], list[str]]  # of the package: its subject's, and those within them that are not
+
+    def fingerprint(self) -> str:
+        "Ten characters that change with the notebook's code, or its subject's."
+        return checksum(fingerprint(self.source), package_fingerprint(*self.folders))
+
+
+def _read(path: Path, title: str, subject: Mapping[str, list[str]]) -> Experiment:
+    cells = json.loads(path.read_bytes())["cells"]
+    summary = " ".join(line[1:].strip() for line in cells[0]["source"] if line.startswith(">"))
+    code = [
+        (cell["metadata"].get("tags", []), "".join(cell["source"])) for cell in cells if "outputs" in cell
+    ]
+    parameters = declared("\n".join(text for tags, text in code if "parameters" in tags))
+    source = "\n".join(text for tags, text in code if "injected-parameters" not in tags)
+    return Experiment(path, title, summary, parameters, source, (subject["code"], subject.get("except", [])))
 
 
 @cache
 def experiments() -> dict[str, Experiment]:
     "The installed experiments by name, with the papers' first."
-    home, found = Path(str(files("csdi_nb.notebooks"))), {}
+    home = Path(str(files("csdi_nb.notebooks")))
     subjects = tomllib.loads((home / "subjects.toml").read_text("utf-8"))
-    for subject, path in ((title, home / f"{name}.ipynb") for title in subjects for name in subjects[title]):
-        cells = json.loads(path.read_bytes())["cells"]
-        summary = " ".join(line[1:].strip() for line in cells[0]["source"] if line.startswith(">"))
-        tagged = [
-            "".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", [])
-        ]
-        found[path.stem] = Experiment(path, subject, summary, declared("\n".join(tagged)))
-    return found
+    return {
+        name: _read(home / f"{name}.ipynb", title, subject)
+        for title, subject in subjects.items()
+        for name in subject["experiments"]
+    }
 
 # %% ../../../nbs/engine/studies/notebooks.ipynb #cb31d5bc
 def _new_notebook(name: str) -> Path:

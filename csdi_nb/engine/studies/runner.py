@@ -6,12 +6,10 @@
 __all__ = ['study_folder', 'kept_table', 'Job', 'taken_by', 'check_shared']
 
 # %% ../../../nbs/engine/studies/runner.ipynb #f6b1483a
-import ast
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,8 @@ import torch
 
 from ..core.checks import choose
 from ..core.files import checksum, replacing
-from ..core.folders import folder
+from ..core.fingerprints import package_fingerprint
+from ..core.folders import folder, staging_folder
 from ..data.domains import Data
 from ..fitting import fit, load, starting_point
 from ..model.base import Model
@@ -30,29 +29,14 @@ from ..train.registry import build, default_settings, spec_of
 from ..train.spec import name_of
 
 # %% ../../../nbs/engine/studies/runner.ipynb #17366b0b
-def _without_words(source: str) -> str:
-    "The syntax tree of `source`, which has no comments, with its docstrings taken out too."
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = ""
-    return ast.dump(tree)
-
-
-@cache
-def _scoring_code() -> str:
-    modules = sorted(Path(str(files("csdi_nb"))).rglob("[!_]*.py"))
-    return checksum(*(_without_words(module.read_text("utf-8")) for module in modules))
-
-
 def study_folder(study: str | Path) -> Path:
-    "Where the runs of a `study` are."
-    return folder("runs") / "studies" / study
+    "Where the runs of a `study` are. A run that is to be published reuses none that older code trained."
+    return (staging_folder() or folder("runs")) / "studies" / study
 
 
 def kept_table(home: Path, compute: Callable[[], pd.DataFrame], *recipe: object) -> pd.DataFrame:
     "What `compute` returns, from a file in `home` if neither `recipe` nor the scoring code has changed."
-    path = home / f"scores-{checksum(_scoring_code(), *recipe)}.csv"
+    path = home / f"scores-{checksum(package_fingerprint(), *recipe)}.csv"
     if not path.exists():
         table = compute()
         with replacing(path) as partial:
