@@ -9,7 +9,7 @@ QUICKLY := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRES
 .PHONY: demo test test-newest check install lab export lint notebooks figures reproduce site text notebook diff gpu-check gpu-wheels
 
 demo: $(INSTALLED)  ## Train on two-domain MNIST with and without the penalty, then draw and score both
-	$(BIN)/csdi run generic -p seeds 0 -p steps 2000 -p pretrained none -p out figures/demo
+	$(BIN)/csdi run generic -p seeds 0 -p steps 2000 -p pretrained none -p out figures/reruns/demo
 
 # What the check imports besides torch, torchvision and their own needs.
 # Later pandas and scipy do not import beside NumPy 1.26.
@@ -47,14 +47,14 @@ lab: $(INSTALLED)  ## Read and edit the notebooks
 	$(BIN)/jupyter lab nbs/index.ipynb
 
 export: $(INSTALLED)  ## Format the notebooks and write csdi_nb/ from them
-	$(BIN)/ruff format --quiet nbs tests docs/*.py
+	$(BIN)/ruff format --quiet nbs tests docs/*.py docs/results
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
 	$(BIN)/python docs/write_tables.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
-	$(BIN)/ruff format --check nbs tests docs/*.py
+	$(BIN)/ruff format --check nbs tests docs/*.py docs/results
 	$(BIN)/mypy
 
 notebooks: export  ## Refresh the saved outputs of the library and theory notebooks
@@ -77,9 +77,10 @@ notebook: $(INSTALLED)  ## Put scratch.py back into NB, which keeps its outputs
 diff: $(INSTALLED)  ## The notebooks' changes since REV, as text and without outputs
 	git -c diff.jupytext.textconv="$(BIN)/jupytext --quiet --from ipynb --to py:percent --output -" diff $(REV) -- nbs
 
-figures: $(INSTALLED)  ## Rerun every experiment, keeping its outputs in nbs/experiments
+figures: $(INSTALLED)  ## Rerun and publish every experiment
 	for notebook in nbs/experiments/*.ipynb; do \
-		$(BIN)/csdi run $$(basename $$notebook .ipynb) --output $$notebook || exit; \
+		case $$notebook in */own_*) keep="--output $$notebook";; *) keep=--publish;; esac; \
+		$(BIN)/csdi run $$(basename $$notebook .ipynb) $$keep || exit; \
 	done
 	$(BIN)/nbdev-test --save nbs/tutorials/photographs.ipynb
 	$(BIN)/nbdev-clean

@@ -1,8 +1,6 @@
-"""Writes the papers' figures and tables, from nbs/experiments/reproduction.toml, into reproduction.md."""
+"""Writes the published results into the README and the manual."""
 
-from pathlib import Path
+from results import PAGES, rewritten
 
-from csdi_nb.reproduction.items import with_tables
-
-page = Path(__file__).with_name("reproduction.md")
-page.write_text(with_tables(page.read_text("utf-8")), "utf-8")
+for page in PAGES:
+    page.write_text(rewritten(page.read_text("utf-8")), "utf-8")

@@ -12,13 +12,7 @@ from csdi_nb.cli import main
 from csdi_nb.engine.studies.notebooks import experiments
 from csdi_nb.engine.studies.parameters import parse
 from csdi_nb.reproduction import command
-from csdi_nb.reproduction.items import commands, items, with_tables
-
-
-def test_the_page_has_the_lists_tables(root):
-    page = (root / "docs/reproduction.md").read_text("utf-8")
-    assert with_tables(page) == page, "Run `make export`."
-    assert all(item.verdict in page for item in items())
+from csdi_nb.reproduction.items import commands, items
 
 
 @pytest.mark.parametrize("preset", ["quick", "paper"])

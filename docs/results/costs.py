@@ -1,0 +1,37 @@
+"""Time, memory and the estimators' errors."""
+
+from .tools import excerpt, markdown, number, read, source
+
+
+def training_step() -> str:
+    variants = {
+        "no penalty": "None",
+        "forward": "`forward`, on 16 samples every fourth step",
+        "paper, at forward's schedule": "`paper`, as rarely",
+        "forward, whole batch, every step": "`forward`, on the whole batch in every step",
+        "paper": "`paper`, as often: the paper's recipe",
+    }
+    steps = read("benchmark/paper/steps").set_index("variant")
+    table = excerpt(steps, "Penalty", variants, {"seconds": "Seconds a step", "peak_gb": "Peak GB"})
+    return f"{table}\n\n{source('benchmark/paper')}"
+
+
+def gradient_error() -> str:
+    models = {"`palette`": "estimators/quick-seed0/estimators", "DCGAN": "convergence/quick/gradients"}
+    rows = []
+    for model, name in models.items():
+        found = read(name).fillna({"probes": 0}).set_index(["estimator", "probes"])
+        for estimator, probes in (("exact", 0), ("paper", 8), ("forward", 2)):
+            row = found.loc[estimator, probes]
+            cells = number(row.value, 4), number(row.gradient_error, 1), number(row.milliseconds, 0)
+            rows.append([model, f"`{estimator}`", *cells])
+    table = markdown(["Generator", "Estimator", "Penalty's value", "Gradient's error", "Milliseconds"], rows)
+    return f"{table}\n\n{source('estimators/quick-seed0', 'convergence/quick')}"
+
+
+def aligner_speed() -> str:
+    costs = read("aligner_speed/quick/costs")
+    seconds = costs.pivot_table("cpu_seconds", ["plain", "batches"], "method", "median")
+    rows = {(True, 8): "8, each with one shift"} | {(False, n): str(n) for n in seconds.loc[False].index}
+    table = excerpt(seconds, "Batches", rows, {"aligner": "The aligner", "Harmony": "Harmony"}, 1)
+    return f"{table}\n\n{source('aligner_speed/quick')}"

@@ -1,0 +1,60 @@
+"""CSDI on photographs, and the translator."""
+
+from .tools import excerpt, markdown, number, read, source
+
+WAYS = {"unchanged": "Unchanged", "the reference": "The reference itself", "mean shift": "Mean shift"}
+WAYS |= {"csdi": "**CSDI**"}
+TASKS = {
+    "animal_faces": "Dog to wild animal",
+    "celeba": "CelebA, to male",
+    "horse2zebra": "Horse to zebra",
+    "eth80": "ETH-80's toys",
+}
+SCORES = {
+    "target": "Read as the target",
+    "source": "Source found",
+    "smile": "Smile kept",
+    "reference": "Reference's colours",
+    "distance": "Distance (lower is better)",
+    "view": "The source's view",
+    "toy": "The reference's toy",
+    "both": "Both",
+}
+
+
+def photographs() -> str:
+    means = read("real_photographs/quick/scores").groupby(["task", "method"]).mean(numeric_only=True)
+    tables = []
+    for task in (task for task in TASKS if task in means.index):
+        own = means.loc[task].dropna(axis=1, how="all")
+        corner = f"{TASKS[task]} ({own.seconds['csdi'] / 60:.0f} minutes)"
+        tables.append(excerpt(own, corner, WAYS, {key: title for key, title in SCORES.items() if key in own}))
+    return "\n\n".join([*tables, source("real_photographs/quick")])
+
+
+def translator() -> str:
+    medians = read("translator/quick/scores").groupby(["task", "trial", "answer"]).median(numeric_only=True)
+    trials = {
+        ("mnist", "digit to background, with a reference"): "MNIST, with a reference",
+        ("sketches", "photo to sketch, with a reference"): "Cats into sketches, with a reference",
+        ("sketches", "sketch to photo"): "Sketches into cats, with no reference",
+        ("cameras", "first to second"): "Cats into a softer, warmer camera",
+        ("lamps", "left to right"): "Real faces, from light on the left to the right",
+        ("scanners", "aperio to hamamatsu"): "Real tissue, from one scanner to another: colour difference ΔE",
+    }
+    rows = []
+    for trial, title in trials.items():
+        errors, digits = (
+            (medians.delta_e.loc[trial], 1) if "scanners" in trial else (medians.error.loc[trial], 4)
+        )
+        simple = errors[errors.index.str.contains("colour transfer|histogram matching|pixel gain")]
+        rows.append([title, number(errors["translator"], digits), number(simple.min(), digits)])
+    seconds = read("translator/quick/photograph").groupby("pixels").seconds.max()
+    return f"""
+{markdown(["Median error", "Translator", "Best baseline"], rows)}
+
+Translating a photograph of 12 million pixels took {seconds[12_000_000]:.0f} seconds, and a slide of
+40,000 × 40,000 pixels {seconds[40_000**2] / 60:.0f} minutes.
+
+{source("translator/quick")}
+"""

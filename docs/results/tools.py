@@ -1,0 +1,60 @@
+"""Reading results, and writing them as Markdown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from csdi_nb.engine.studies.records import Record
+
+ROOT = Path(__file__).parents[2]
+
+
+def read(name: str) -> pd.DataFrame:
+    "The published table `name`, such as generic/quick/runs."
+    return pd.read_csv(ROOT / "figures" / f"{name}.csv")
+
+
+def number(value: float, digits: int = 2) -> str:
+    "With so many decimals. A missing value is left empty."
+    return "" if pd.isna(value) else f"{round(value, digits) + 0:,.{digits}f}".replace("-", "−")
+
+
+def listed(values: Iterable[float], digits: int = 2, between: str = ", ") -> str:
+    return between.join(number(value, digits) for value in values)
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def excerpt(
+    frame: pd.DataFrame,
+    corner: str,
+    rows: Mapping[object, str],
+    columns: Mapping[object, str],
+    digits: int = 2,
+) -> str:
+    "Some `rows` and `columns` of a frame of numbers, each under a new title."
+    body = (
+        [title, *(number(frame.loc[row, column], digits) for column in columns)]
+        for row, title in rows.items()
+    )
+    return markdown([corner, *columns.values()], body)
+
+
+def _seeds(seeds: list[int]) -> str:
+    if len(seeds) > 2 and seeds == [*range(seeds[0], seeds[-1] + 1)]:
+        return f"seeds {seeds[0]} to {seeds[-1]}"
+    return f"seed{'s' * (len(seeds) > 1)} {' and '.join(map(str, seeds))}"
+
+
+def source(*folders: str) -> str:
+    "A caption that says what made the results in some `folders` of figures/, and whether they are current."
+    sentences = []
+    for record in (Record.of(ROOT / "figures" / name) for name in folders):
+        link = f"[`{record.experiment}`](../nbs/experiments/{record.experiment}.ipynb)"
+        age = "" if record.is_current() else "; older than the code"
+        sentences.append(f"{link} at `{record.preset}`: {_seeds(record.seeds)}, {record.hardware}{age}.")
+    return f"*From {' '.join(sentences)}*"
