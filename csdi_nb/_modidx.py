@@ -2109,6 +2109,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'csdi_nb/csdi/photo/training.py'),
                                              'csdi_nb.csdi.photo.training._error': ( 'csdi/photo/training.html#_error',
                                                                                      'csdi_nb/csdi/photo/training.py'),
+                                             'csdi_nb.csdi.photo.training._fine_detail': ( 'csdi/photo/training.html#_fine_detail',
+                                                                                           'csdi_nb/csdi/photo/training.py'),
                                              'csdi_nb.csdi.photo.training._noise': ( 'csdi/photo/training.html#_noise',
                                                                                      'csdi_nb/csdi/photo/training.py'),
                                              'csdi_nb.csdi.photo.training._penalty': ( 'csdi/photo/training.html#_penalty',

@@ -35,8 +35,9 @@ class _Batch:
     view: View
     detail: float
     pose_alone: bool
-    codes: Pair  # these four are of the n real pictures
-    real: Tensor
+    codes: Pair  # these five are of the n real pictures
+    sharp: Tensor  # at full size
+    real: Tensor  # what is in view of `sharp`
     real_maps: list[Tensor]
     emphasis: Tensor
     content: Tensor  # these have the n rebuilt pictures, and after the warm-up half as many swapped ones
@@ -106,7 +107,8 @@ def _drawn(
     style = own + s.code_noise * networks.style_noise * _noise(codes.style, rng)
     style = torch.cat([style, codes.style[:swapped]])
     drawn = networks.decoder(_disturbed(content, album.detail * s.code_noise, rng), style, view.windows)
-    real, made = view.seen(view.cut(moved(x, moves[:n], "bicubic"), view.cell)), view.seen(drawn)
+    sharp = view.cut(moved(x, moves[:n], "bicubic"), view.cell)
+    real, made = view.seen(sharp), view.seen(drawn)
     emphasis = _emphasis(view.cut(moved(described.maps[:, : s.content_dim], moves[:n])))
     kinds = torch.cat([domains, domains[:swapped]]) + encoder.domains * bool(view.windows)
     real_maps, made_maps = networks.trunk(real), networks.trunk(made)
@@ -117,6 +119,7 @@ def _drawn(
         album.detail,
         album.styles is not None,
         codes,
+        sharp,
         real,
         real_maps,
         emphasis,
@@ -128,6 +131,9 @@ def _drawn(
     )
 
 # %% ../../../nbs/csdi/photo/training.ipynb #19f30c58
+_FINE = 4  # times the weight of the pixels
+
+
 def _rebuilding(s: PhotoSettings, b: _Batch) -> list[Term]:
     n, maps = len(b.real), zip(b.made_maps, b.real_maps, strict=True)
     features = torch.stack([_error(made[:n], real, b.emphasis) for made, real in maps])
@@ -135,6 +141,13 @@ def _rebuilding(s: PhotoSettings, b: _Batch) -> list[Term]:
         Term("pixels", _error(b.made[:n], b.real, b.emphasis), s.pixel_weight),
         Term("features", features.mean(), s.feature_weight),
     ]
+
+
+def _fine_detail(s: PhotoSettings, b: _Batch) -> Term:
+    "The error in what halving a picture takes away."
+    missed = b.drawn[: len(b.sharp)] - b.sharp
+    fine = missed - interpolate(avg_pool2d(missed, 2), missed.shape[2:])
+    return Term("fine_detail", _error(fine, torch.zeros_like(fine), b.emphasis), _FINE * s.pixel_weight)
 
 
 def _taking_style(s: PhotoSettings, parts: Parts, b: _Batch) -> list[Term]:
@@ -256,7 +269,7 @@ class PhotoTraining:
 
     def _generator_loss(self, optimiser: MuonAdam, b: _Batch) -> list[Term]:
         _set_rate(optimiser, s := self.settings, b.step)
-        terms = _rebuilding(s, b)
+        terms = _rebuilding(s, b) + ([_fine_detail(s, b)] if b.pose_alone else [])
         if b.step <= s.warmup_steps:
             return terms
         terms += _being_judged(s, self.critic, self.reader, b)
