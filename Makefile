@@ -38,8 +38,10 @@ test-newest:  ## The tests, or those in TESTS, on the newest Python here and the
 	.venv-newest/bin/pip install --editable ".[dev]"
 	$(QUICKLY) .venv-newest/bin/pytest --numprocesses 2 --dist worksteal $(TESTS)
 
-check: lint  ## Lint, and all but the slow tests
-	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
+CORE := docs layers notebooks results examples penalty carrying training stored
+
+check: lint  ## Lint, and the quick tests of the core
+	$(QUICKLY) $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow" $(CORE:%=tests/test_%.py)
 
 install: $(INSTALLED)
 

@@ -1,5 +1,6 @@
 """Runs each notebook in a new process, forked from one that has done the slow imports."""
 
+import json
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -36,7 +37,6 @@ def _draw_each_figure_once():
 
 
 def _execute(notebook, folder):
-    import nbformat
     from execnb.shell import CaptureShell
 
     os.chdir(folder)
@@ -45,11 +45,11 @@ def _execute(notebook, folder):
         fork = multiprocessing.get_context("fork")  # a new server would import everything again
         multiprocessing.get_context = lambda method=None: fork
     shell = CaptureShell(mpl_format="png")
-    for number, cell in enumerate(nbformat.read(notebook, 4).cells):
-        if cell.cell_type == "code":
-            shell.run(cell.source)
+    for number, cell in enumerate(json.loads(notebook.read_bytes())["cells"]):
+        if cell["cell_type"] == "code":
+            shell.run(source := "".join(cell["source"]))
             if shell.exc:
-                raise AssertionError(f"Cell {number} of {notebook} failed:\n{cell.source}") from shell.exc
+                raise AssertionError(f"Cell {number} of {notebook} failed:\n{source}") from shell.exc
 
 
 def execute(notebook, folder):

@@ -17,6 +17,7 @@ from torch.utils._pytree import tree_leaves
 
 # isort: split
 import csdi_nb as cs
+from csdi_nb.csdi.photo import prior
 from csdi_nb.engine.train.loop import Run
 from csdi_nb.engine.train.registry import registry, runs_on_mps
 from csdi_nb.jacobian import diagnose
@@ -64,8 +65,10 @@ def use(model, data):
         assert all(code.is_cpu for code in model.encode(x, first))
     if "Translates" in model.capabilities:
         assert len(model.translate(x, first, second)) == 2
-    if {"Samples", "Splits"} <= set(model.capabilities):
-        diagnose(model.decoder, *model.sample_codes(1, first))
+    if {"Samples", "Splits"} <= set(model.capabilities) and getattr(
+        model.settings, "backbone", ""
+    ) != "photo":
+        diagnose(model.decoder, *model.sample_codes(1, first))  # whole Jacobians, too wide for a map
     invert = not model.searches or model.settings.backbone == "mlp"  # searches of images take long
     assert cs.evaluate(model, data, n=10, invert=invert).value.notna().all()
     stored = tree_leaves(vars(model._checkpoint))
@@ -93,6 +96,8 @@ def lacking_on_mps():
 
 
 if __name__ == "__main__":
+    torch.autograd.set_multithreading_enabled(False)
+    prior._STEPS = 2  # of the flow, whose steps are all alike
     with patch("csdi_nb.engine.fitting.pick_device", lambda device, mps=False: torch.device(device)):
         for case in sys.argv[1:] or CASES:
             (method, kind, settings), found = CASES[case], {"case": case}

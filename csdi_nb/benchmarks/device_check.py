@@ -50,7 +50,11 @@ def noise_task(task: str, method: str, preset: str) -> tuple[Data, str, dict[str
     "Random data of the task's shape, the method's preset for it, and every setting."
     data: Data
     if task in ("schools", "table"):
-        data = school_scores(schools=64) if task == "schools" else synthetic(n=1000)
+        data = (
+            school_scores(schools=64)
+            if task == "schools"
+            else synthetic(n=100 if preset == "smoke" else 1000)
+        )
     else:
         side, domains = {"digits": (32, 2), "photographs": (128, 3), "teapots": (64, 32)}.get(task, (256, 3))
         shape, rng = (16, 3, *[32 if preset == "smoke" else side] * 2), torch.Generator().manual_seed(0)
