@@ -40,7 +40,7 @@ def _stored(folder: Path | None, processes: ProcessGroup) -> Checkpoint | None:
     found = processes.leads and folder is not None and (folder / FILE_NAME).exists()
     return processes.from_leader(read_checkpoint(folder) if folder and found else None)
 
-
+# %% ../../nbs/engine/fitting.ipynb #b95db570
 def starting_point(
     data: Data, stored: Checkpoint | None, named: dict[str, Any], settings: dict[str, Any]
 ) -> Checkpoint:

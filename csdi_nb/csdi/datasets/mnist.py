@@ -82,7 +82,7 @@ def _two_domains(
         factors, content="digit", style="colour", read_style=read_colour, style_values=_RGB / 255
     )
 
-
+# %% ../../../nbs/csdi/datasets/mnist.ipynb #a475bf6a
 def colored_mnist(*, dependence: float = 0.8, excluded: int = 3, full: bool = False, seed: int = 0) -> Data:
     """Two-domain MNIST: coloured digits on black ("digit"), and white digits on colour ("background").
 

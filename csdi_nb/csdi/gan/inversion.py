@@ -60,7 +60,7 @@ _REFINING_RATE = 0.05  # a longer first step would throw a good start away
 def search_loss(features: Tensor, target: Tensor, z: Tensor, pull: float) -> Tensor:
     return ((features - target).square().sum(1) + 1e-8).log() + pull * z.square().sum(1)
 
-
+# %% ../../../nbs/csdi/gan/inversion.ipynb #552b19a8
 def _descend(
     g: Decoder,
     features: Callable[[Tensor], Tensor],

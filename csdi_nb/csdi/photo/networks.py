@@ -159,7 +159,7 @@ def _fit_codes(
         album.add(data.tensor(*one), own)
     return album
 
-
+# %% ../../../nbs/csdi/photo/networks.ipynb #3bb08f9e
 def _with_styles(album: Album, data: Data) -> Album:
     encoder, device = album.encoder, album.encoder.look.device
     if encoder.content.is_pose_alone():

@@ -89,7 +89,7 @@ def domain_marks(positions: Tensor, domains: int) -> Tensor:
     "The last entries (N, `domains`) of the styles of pictures whose domains are at `positions` (N,)."
     return 2.0 * one_hot(positions, domains)
 
-
+# %% ../../../nbs/csdi/photo/prior.ipynb #f3579776
 class FlowLatents(nn.Module):
     "Draws contents (N, *`shape`), and styles (N, `style_size` + `domains`)."
 

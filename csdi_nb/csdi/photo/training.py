@@ -75,7 +75,7 @@ def _towards_a_neighbour(style: Tensor, known: Tensor, colours: int, rng: torch.
     way = 1.3 * torch.rand(len(style), 1, generator=rng, device=rng.device)
     return style.lerp(known[nearest.gather(1, chosen)[:, 0]], way.clamp(max=1))
 
-
+# %% ../../../nbs/csdi/photo/training.ipynb #0437570b
 _WHOLE_EVERY = 3  # steps; the others look through windows
 _WINDOWS_EVERY = 4  # steps, where content is the pose alone; the others see whole pictures
 
@@ -224,7 +224,7 @@ def _set_rate(optimiser: MuonAdam, s: PhotoSettings, step: int) -> None:
     rate = s.learning_rate * min(1, step / 30, 0.02 + 2.5 * left if left >= 0 else 0.3)
     optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate, 10 * rate
 
-
+# %% ../../../nbs/csdi/photo/training.ipynb #95f0d93e
 class PhotoTraining:
     "CSDI for photographs of `shape` in a number of `domains`."
 

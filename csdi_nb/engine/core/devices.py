@@ -44,7 +44,7 @@ def has_fast_bf16(device: torch.device) -> bool:
         return torch.cuda.get_device_capability(device) >= (8, 0)
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
-
+# %% ../../../nbs/engine/core/devices.ipynb #7b760c36
 def describe_device(device: torch.device) -> str:
     "The hardware and the PyTorch version, to publish with a timing."
     if device.type == "cuda":

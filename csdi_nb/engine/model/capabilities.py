@@ -137,7 +137,7 @@ class Splits(Capability, named=True):
             )
         return Pair(*(code.expand(max(rows), *code.shape[1:]) for code in codes))
 
-
+# %% ../../../nbs/engine/model/capabilities.ipynb #28ff9400
 class SamplesCodes(Samples, Splits, named=True):
     "Draws new observations by drawing their codes."
 
@@ -192,7 +192,7 @@ class Translates(Capability, named=True):
             its features and domain replaced.
         """
 
-
+# %% ../../../nbs/engine/model/capabilities.ipynb #26b5db79
 class Pools(Capability, named=True):
     "Reads one style from a whole group of observations, even one that it has never seen."
 

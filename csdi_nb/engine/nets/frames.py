@@ -38,7 +38,7 @@ def resized(x: Tensor, size: Sequence[int]) -> Tensor:
     )
     return down @ x.contiguous() @ across.T
 
-
+# %% ../../../nbs/engine/nets/frames.ipynb #de3ceafc
 @lru_cache(maxsize=16)
 @torch.inference_mode(False)  # a cached matrix may later take part in training
 def _smoothing(size: int, times: int, device: torch.device) -> Tensor:
@@ -108,7 +108,7 @@ class Window:
         squared = (x.square() + y.square()) / 2
         return torch.stack([y, x, squared, squared.square()])[None]
 
-
+# %% ../../../nbs/engine/nets/frames.ipynb #bbdf3f38
 def windows(height: int, width: int, side: int = 512) -> Iterator[Window]:
     "The frame in squares of `side` pixels, row by row."
     for top in range(0, height, side):

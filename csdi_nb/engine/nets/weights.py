@@ -34,7 +34,7 @@ _URLS = {
     "inception": "https://github.com/toshas/torch-fidelity/releases/download/v0.2.0/weights-inception-2015-12-05-6726825d.pth",
 } | {name: "https://huggingface.co/{}/resolve/{}/model.safetensors".format(*at) for name, at in _HUB.items()}
 
-
+# %% ../../../nbs/engine/nets/weights.ipynb #a7547a24
 def _published_name(network: str) -> str:
     return (f"{_HUB[network][0]}.safetensors" if network in _HUB else _URLS[network]).rpartition("/")[2]
 

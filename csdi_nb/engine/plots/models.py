@@ -81,7 +81,7 @@ def _grids(model: Model, rows: int, columns: int, seed: int) -> dict[str, Tensor
         styles = {f"domain: {d}": model.sample_codes(columns, d, k).style for k, d in domains}
     return {title: torch.stack([model.outputs(c[None], s) for c in content]) for title, s in styles.items()}
 
-
+# %% ../../../nbs/engine/plots/models.ipynb #a5e4f5ca
 def grid(model: Model, rows: int = 10, columns: int = 10, seed: int = 0) -> Figure:
     """Generated observations: the same contents down the rows of every domain, and sampled styles across.
 
@@ -131,7 +131,7 @@ def _translated_rows(ax: Axes, model: Model, real: Data, source: str, target: st
     }
     scatter(ax, {name: model.space.read(name, rows) for name, rows in sets.items()}, f"{source} to {target}")
 
-
+# %% ../../../nbs/engine/plots/models.ipynb #1056bd42
 def translations(model: Model, data: Data, rows: int = 10, columns: int = 8) -> Figure:
     """Real images (left) in the styles of real references (top); or a table's rows, before and after.
 

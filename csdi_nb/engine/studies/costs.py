@@ -107,7 +107,7 @@ def _steps(
 def _round(method: str, settings: TrainSettings, side: int, device: torch.device) -> dict[str, float]:
     return next(_steps(method, settings, side, device))
 
-
+# %% ../../../nbs/engine/studies/costs.ipynb #c10a4a6b
 def step_costs(
     variants: Mapping[str, tuple[str, TrainSettings]], rounds: int, device: torch.device, side: int = 32
 ) -> pd.DataFrame:

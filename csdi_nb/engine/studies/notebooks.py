@@ -73,7 +73,7 @@ def _new_notebook(name: str) -> Path:
             break
     return path
 
-
+# %% ../../../nbs/engine/studies/notebooks.ipynb #e7339178
 def run_experiment(name: str, pairs: Sequence[str], output: Path | None = None) -> None:
     "With parameters as NAME=VALUE. The executed notebook goes to `output`, or else to the runs folder."
     known = experiments()

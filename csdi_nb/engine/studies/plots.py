@@ -47,7 +47,7 @@ def sheet(
     figure.supxlabel(as_text(caption), fontsize="medium", wrap=True)
     return figure
 
-
+# %% ../../../nbs/engine/studies/plots.ipynb #22ecf588
 def generated(model: Model, contents: int, styles: int) -> dict[str, Tensor]:
     "For each domain, the same contents (rows) in sampled styles (columns)."
     content = model.sample_codes(contents, model.domains[0]).content
@@ -79,7 +79,7 @@ def _panels(metrics: Sequence[str], draw: Callable[[Axes, str], object], height:
         figure.legend(*entries, loc="outside upper center", ncols=6)
     return figure
 
-
+# %% ../../../nbs/engine/studies/plots.ipynb #3d345e99
 def points(runs: pd.DataFrame, y: str, metrics: Sequence[str], hue: str | None = None) -> Figure:
     "A panel for each metric, with a row for each `y`: a point for each run, and their mean's 95% interval."
     table = runs.reset_index().astype({y: str})

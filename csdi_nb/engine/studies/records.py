@@ -116,7 +116,7 @@ def _keep(executed: Path, path: Path) -> None:
     with replacing(path) as partial:
         nbformat.write(notebook, partial)
 
-
+# %% ../../../nbs/engine/studies/records.ipynb #e142db64
 def publish(name: str, pairs: Sequence[str], output: Path | None = None) -> None:
     "Run an experiment, and replace its published results. The executed notebook replaces `output`, or its own."
     experiment = experiments()[choose("experiment", name, experiments())]

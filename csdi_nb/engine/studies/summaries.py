@@ -99,7 +99,7 @@ def _means(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     order = pd.MultiIndex.from_frame(kept[keys].drop_duplicates())
     return pd.DataFrame([run.groupby("metric").value.mean() for _, run in runs]).set_axis(order)
 
-
+# %% ../../../nbs/engine/studies/summaries.ipynb #8020ea70
 class Comparison(pd.DataFrame):
     "What `compare` returns: a row for each method, seed, metric and domain."
 

@@ -23,7 +23,7 @@ def _compared(
     ahead = a > b if higher else a < b
     return f"{ahead.sum()} of {len(pairs)} ({a.mean():.3g} against {b.mean():.3g})" if len(pairs) else ""
 
-
+# %% ../../../nbs/engine/studies/verdicts.ipynb #7e2fec98
 def verdict(
     results: Path | pd.DataFrame,
     ours: str,

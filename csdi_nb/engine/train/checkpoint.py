@@ -76,7 +76,7 @@ def write_checkpoint(checkpoint: Checkpoint, run: Path, packed: bool = False) ->
         problem = f"The checkpoint of step {checkpoint.step} could not be written to {run}: {error.strerror}."
         raise OSError(error.errno, f"{problem} Any earlier one is intact.") from error
 
-
+# %% ../../../nbs/engine/train/checkpoint.ipynb #e19bbafd
 def read_checkpoint(run: Path) -> Checkpoint:
     "Read a run folder's checkpoint, or a checkpoint file, onto the CPU."
     path = run if run.is_file() else run / FILE_NAME

@@ -53,7 +53,7 @@ def _without_rows(fields: Mapping[str, Any]) -> dict[str, Any]:
     }
     return states | {"unsaved": {"samples": rows}}
 
-
+# %% ../../../nbs/engine/train/migrations.ipynb #04fe26ca
 def _with_links(fields: Mapping[str, Any]) -> dict[str, Any]:
     "A translator of format 2 had a grade for every pair of domains, and took all pictures as frames."
     old, (channels, *_) = fields["averaged"], fields["data"]["shape"]
@@ -85,7 +85,7 @@ def _without_pixels(fields: Mapping[str, Any]) -> dict[str, Any]:
     }
     return states | {"unsaved": {"pools": pools}}
 
-
+# %% ../../../nbs/engine/train/migrations.ipynb #43ec5bd4
 def upgraded(stored: Mapping[str, Any]) -> dict[str, Any]:
     "The contents of a checkpoint file of any format, as the fields of today's."
     fields = {name: value for name, value in stored.items() if name != "format"}

@@ -82,7 +82,7 @@ def filters(shape: Sequence[int], width: int) -> dict[int, int]:
     check_square(shape, smallest=32)
     return {2**k: width * min(shape[1] // 2**k, 4) for k in range(2, shape[1].bit_length())}
 
-
+# %% ../../../../nbs/csdi/gan/stylegan/synthesis.ipynb #7cf105c1
 class Synthesis(nn.Module):
     "Images from `self.slots` codes, coarse to fine."
 

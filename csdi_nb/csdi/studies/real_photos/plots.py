@@ -34,7 +34,7 @@ def _panels(tables: Mapping[str, Tensor], caption: str) -> Figure:
     figure.supxlabel(caption, fontsize="medium", wrap=True)
     return figure
 
-
+# %% ../../../../nbs/csdi/studies/real_photos/plots.ipynb #aa7fd6dd
 def content_by_style(model: Model, rows: int = 6) -> Figure:
     "The same contents in sampled styles of every domain."
     content, n = model.sample_codes(rows, model.domains[0]).content, 12 // len(model.domains)

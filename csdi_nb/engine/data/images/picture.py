@@ -131,7 +131,7 @@ def _frame(image: Image.Image, profiles: bool) -> NDArray[Any]:
     mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
     return np.atleast_3d(np.asarray((in_srgb(image) if profiles else image).convert(mode)))
 
-
+# %% ../../../../nbs/engine/data/images/picture.ipynb #b9d7178f
 def from_pillow(file: Any, profiles: bool = True, animation: bool = False) -> Picture:
     "An open image: the frame that it is at or, with `animation`, all."
     count = getattr(file, "n_frames", 1) if animation and file.format != "MPO" else 1  # MPO has a preview

@@ -52,7 +52,7 @@ def columns_of(x: Any, at: NDArray[np.intp]) -> Any:
         return x
     return OnDisk(x.stored, at) if isinstance(x, OnDisk) else x[:, at]
 
-
+# %% ../../../../nbs/engine/data/tables/annotated.ipynb #b0b66da8
 def slot(cells: Any, layer: str | None = None, obsm: str | None = None) -> tuple[Any, "pd.Index[Any]"]:
     "The matrix in a slot, as an array, in CSR form or `OnDisk`, and the names of its columns."
     if obsm is not None:
@@ -164,7 +164,7 @@ def read_anndata(path: Path) -> Any:
     except (OSError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is missing, damaged or not an AnnData file: {error}") from error
 
-
+# %% ../../../../nbs/engine/data/tables/annotated.ipynb #faed04cd
 def append_rows(file: Any, key: str, rows: Any, total: int) -> None:
     "Add `rows` to the matrix `key` of an open h5ad file, which will have `total` rows."
     io = extra("anndata.io", "cells")

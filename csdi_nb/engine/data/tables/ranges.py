@@ -33,7 +33,7 @@ def _stopped_at(end: float, sign: int, values: Values, member: Any) -> NDArray[n
     least = np.fmin.reduce(room)
     return np.asarray((least >= 0) & ((beyond >= 3) | ((least == 0) & (end == 0))))
 
-
+# %% ../../../../nbs/engine/data/tables/ranges.ipynb #68b5355f
 def describe(values: Values, modelled: Values, member: Any = None) -> dict[str, Any]:
     "Of `values` (N, F), which may have NaN, in the domains `member` (N,); and of them as `modelled`."
     member = np.zeros(len(values)) if member is None else member

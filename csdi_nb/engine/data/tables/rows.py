@@ -169,7 +169,7 @@ class _SparseRows:
         ]
         return torch.cat(parts or [torch.empty(0, *self.space.shape)])
 
-
+# %% ../../../../nbs/engine/data/tables/rows.ipynb #85fe2668
 class SparseTable(Table):
     "A `Table` whose frame has only the annotations. Its values are the rows `at` of a large `matrix`."
 

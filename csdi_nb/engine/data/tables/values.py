@@ -63,7 +63,7 @@ def check_finite(
         )
     return values
 
-
+# %% ../../../../nbs/engine/data/tables/values.ipynb #47242809
 def feature_values(name: str, x: object, features: Sequence[Name]) -> NDArray[np.float64]:
     "The named columns of `x`, if it is a DataFrame with numbers or gaps in all of them."
     if not isinstance(x, pd.DataFrame):
