@@ -76,7 +76,7 @@ def run_in(home: Path) -> Path:
         raise ValueError(f"{home} holds several runs that may have given results. Name one, such as {first}.")
     return first
 
-
+# %% ../../nbs/apps/runs.ipynb #ca548955
 def _numbered(first: Path) -> Iterator[Path]:
     return chain([first], (first.with_name(f"{first.name}-{k}") for k in count(2)))
 

@@ -100,7 +100,7 @@ def _half_written(results: set[Path]) -> Mapping[Path, float]:
 
 _TAKEN = "{} exists already, and is not this translation. Choose another folder as out."
 
-
+# %% ../../../nbs/apps/pictures/outputs.ipynb #72e4b953
 def batches(translator: FileTranslator, pairs: Pairs) -> list[tuple[int, Pairs]]:
     "The files that the model takes together, each batch with its position."
     size = translator.batch_size

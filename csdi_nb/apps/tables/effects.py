@@ -76,7 +76,7 @@ def _compared(sides: list[_Side]) -> Values:
         margin = t.ppf(0.975, np.nan_to_num(freedom).clip(1)) * np.sqrt(u + v)
     return np.stack([end - start, end - start - margin, end - start + margin])
 
-
+# %% ../../../nbs/apps/tables/effects.ipynb #eabbcd28
 def _among_rows(a: Values, b: Values, moved: Values, kinds: NDArray[Any] | None) -> dict[str, Any]:
     "Of the rows `a` and `b` (N, F), within the `kinds` of both or else as the rows `moved` from `a` suggest."
     if kinds is None:

@@ -127,7 +127,7 @@ def _stream(model: Model, cells: Any, wanted: Mapping[str, str], codes: Sequence
         for name in (place.removeprefix("obsm/") for place in codes):
             io.write_elem(file.require_group("obsm"), name, cells.obsm[name])
 
-
+# %% ../../../nbs/apps/tables/job.ipynb #bcac84c7
 def write_tables(model: Model, data: Table, wanted: Mapping[str, str], out: Path) -> pd.DataFrame:
     "Write and return the codes, and write every row in each wanted domain; its own rows stay as they are."
     space, rows = Columns.of(data), data.given

@@ -52,7 +52,7 @@ def _totals(data: Data, space: Columns, domain: str, keys: pd.DataFrame) -> tupl
         )
     return sums.rename_axis([*keys]), known.rename_axis([*keys])
 
-
+# %% ../../../nbs/apps/tables/replicates.ipynb #0ba6d4f1
 class Pseudobulk:
     "The rows of two domains, by `replicate` and by the `kinds` (N,) of each domain's rows."
 

@@ -40,7 +40,7 @@ class Decoded(NamedTuple):
 def _stamp(*parts: object) -> str:
     return sha256(ascii(parts).encode()).hexdigest()[:16]
 
-
+# %% ../../../../nbs/apps/pictures/reading/cache.ipynb #f89c3bea
 def _write(path: Path, paths: Sequence[Path], size: int, square: Square, given: dict[str, Any]) -> None:
     looks = survey(paths)
     check_scale(paths, looks, reading := replace(reading_for(paths, looks), **given))

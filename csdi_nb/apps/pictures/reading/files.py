@@ -96,7 +96,7 @@ def mark_of(path: Path) -> str | None:
             return str(file.info.get("Software"))
     return None
 
-
+# %% ../../../../nbs/apps/pictures/reading/files.ipynb #1dd2ccdb
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     "Any error in the block becomes one that says why this file cannot be read."

@@ -138,7 +138,7 @@ def _laid_out(root: Path) -> tuple[Files, Files]:
         )
     return training, aside
 
-
+# %% ../../../../nbs/apps/pictures/reading/layout.ipynb #002e4cb7
 def folder_layout(root: Path) -> tuple[Files, Files]:
     "The files that train, and those that are held out. A warning names any others."
     if not root.is_dir():

@@ -109,7 +109,7 @@ def _scratch(path: Path, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Slide:
         shape, dtype, lambda rows, columns: np.memmap(path, dtype, "r+", shape=shape)[0, rows, columns]
     )
 
-
+# %% ../../../../nbs/apps/pictures/reading/slides.ipynb #e4b0db3d
 def _halved(tile: NDArray[Any]) -> NDArray[Any]:
     x = np.pad(tile, [(0, len(tile) % 2), (0, tile.shape[1] % 2), (0, 0)], "edge").astype(np.float32)
     mean = (x[::2, ::2] + x[::2, 1::2] + x[1::2, ::2] + x[1::2, 1::2]) / 4

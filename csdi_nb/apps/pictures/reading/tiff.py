@@ -110,7 +110,7 @@ def _metadata(file: TiffFile, series: int, turned: bool) -> dict[str, Any]:
         found["Plane"] = _shared(planes, "TheZ", "TheT", "TheC")
     return found | {"Channel": _shared(pixels.findall("{*}Channel"), "ID", "SamplesPerPixel")}
 
-
+# %% ../../../../nbs/apps/pictures/reading/tiff.ipynb #d96d5877
 def _tags(file: TiffFile, series: list[int], turned: bool) -> dict[str, Any]:
     page = file.series[series[0]].keyframe
     tags: dict[str, Any] = {"extratags": [tag.astuple() for tag in page.tags if tag.code in _KEPT]}
@@ -230,7 +230,7 @@ def _axes(file: TiffFile, pictures: int) -> str:
     unused = iter(letter for letter in "QIZTRAPEM" if series.axes.count(letter) != 1)
     return "".join(axis if series.axes.count(axis) == 1 else next(unused) for axis in series.axes)
 
-
+# %% ../../../../nbs/apps/pictures/reading/tiff.ipynb #1789fc58
 def _picture(file: TiffFile, path: Path, profiles: bool) -> Picture:
     axes, series = _axes(file, len(chosen := _series(file))), file.series[0]
     page, sizes = series.keyframe, dict(zip(axes, series.shape, strict=True))

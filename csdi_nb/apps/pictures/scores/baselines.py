@@ -87,7 +87,7 @@ def fitted_blur(x: Tensor, real: Tensor) -> float:
     enough = bisect_left(spreads, 0, key=lacking)
     return min(spreads[max(0, enough - 1) : enough + 1], key=lambda spread: abs(lacking(spread)))
 
-
+# %% ../../../../nbs/apps/pictures/scores/baselines.ipynb #feb61f83
 _Tools = dict[str, Callable[[Tensor], Tensor]]
 
 

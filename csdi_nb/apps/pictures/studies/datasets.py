@@ -57,7 +57,7 @@ class Camera:
         levels: Tensor = (255 * u.clamp(0, 1)).round()
         return levels / 127.5 - 1
 
-
+# %% ../../../../nbs/apps/pictures/studies/datasets.ipynb #68bb1333
 CAMERAS = {
     "cameras": (
         Camera(balance=(0.92, 1, 1.06), sharpening=0.4),

@@ -37,7 +37,7 @@ def measured_imitation(model: Model, trial: Trial) -> float:
     with torch.no_grad():
         return imitation(model.decoder, content, style, style.roll(1, 0) - style).item()
 
-
+# %% ../../../../nbs/apps/pictures/studies/imitation.ipynb #3ab59e66
 def _data(study: TranslatorStudy, name: str) -> tuple[Data, list[Trial]]:
     if name == "sketches":
         return study.data(name), study.trials(name)[:2]

@@ -52,7 +52,7 @@ def scanners(path: Path | None, seed: int) -> Data:
     training = {name: x[rows] for (name, x), rows in zip(tiles.items(), own, strict=True)}
     return Data(training, held_out=Data({name: x[aside] for name, x in tiles.items()}))
 
-
+# %% ../../../../nbs/apps/pictures/studies/pairs.ipynb #b3f050b4
 def middle(x: Tensor, down: int = 0, across: int = 0) -> Tensor:
     "The middle two thirds of pictures (N, C, H, W), shifted."
     edge = x.shape[2] // 6

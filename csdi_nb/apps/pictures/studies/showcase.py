@@ -71,7 +71,7 @@ def photograph_cost(model: Model, size: Sequence[int]) -> dict[str, Any]:
         Image.blend(photograph, grain, 0.1).save(root / "in/large.jpg", quality=92)
         return process.submit(_translate_one, root).result()
 
-
+# %% ../../../../nbs/apps/pictures/studies/showcase.ipynb #0edebe1b
 def slide_cost(model: Model, tiles: Tensor, side: int) -> dict[str, Any]:
     "The same for a pyramidal TIFF of `side` × `side` pixels in JPEG, paved with `tiles` (N, 3, h, w)."
     paving = np.hstack([*(127.5 * (tiles + 1)).round().byte().permute(0, 2, 3, 1).numpy()])

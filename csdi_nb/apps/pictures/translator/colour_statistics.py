@@ -48,7 +48,7 @@ def tone_map(source: Tensor, target: Tensor) -> Tensor:
     likeness = torch.kron(torch.eye(3) + 0.25, torch.eye(source.shape[-1] // 3))
     return gaussian_map(source, target, likeness.to(source.device))
 
-
+# %% ../../../../nbs/apps/pictures/translator/colour_statistics.ipynb #1f302500
 class StyleClouds(nn.Module):
     "The tones of each of `domains` domains of pictures with `channels` channels."
 

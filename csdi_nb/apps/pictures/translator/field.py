@@ -35,7 +35,7 @@ def in_field(window: Window, x: Tensor, field: Tensor) -> Tensor:
     gain, offset = window.read(field[None]).chunk(2, 1)
     return (x + gain * x + offset).clamp(-1, 1)
 
-
+# %% ../../../../nbs/apps/pictures/translator/field.ipynb #612b32e3
 def relit(a: Tensor, b: Tensor) -> bool:
     "Whether the light of two sets (N, C, S, S) is more moved than changed, and their textures are alike."
     bands = [(x - smoothed(x, 2), smoothed(x, 2) - smoothed(x, 16)) for x in (a, b)]

@@ -72,7 +72,7 @@ def _slopes(sites: Sites, grade: Tensor) -> Tensor:
     here, nudges = described(some, grade).mean(0), 5e-3 * torch.eye(len(grade))
     return torch.stack([described(some, grade + nudge).mean(0) - here for nudge in nudges], 1) / 5e-3
 
-
+# %% ../../../../nbs/apps/pictures/translator/grade_fitting.ipynb #67fa2549
 def fit_grade(source: Sites, target: Sites, steps: int) -> tuple[Tensor, float]:
     "The grade from the pictures of `source` to those of `target` after `steps` steps, and its rᵀΣ⁻¹r."
     real = statistics(target.colour, target.places).double()

@@ -31,7 +31,7 @@ def _mlp(inputs: int, outputs: int) -> nn.Sequential:
     nn.init.zeros_(last.bias)
     return nn.Sequential(first, nn.LeakyReLU(0.2), nn.Linear(64, 64), nn.LeakyReLU(0.2), last)
 
-
+# %% ../../../../nbs/apps/pictures/translator/networks.ipynb #40719a5e
 class _UNet(nn.Module):
     "From maps (N, inputs, S, S) and styles to features (N, width, S / 2, S / 2)."
 

@@ -104,7 +104,7 @@ def _stage(grade: Tensor, field: Tensor, seen: Tensor) -> Callable[[Window, Tens
     soft = blurs(seen)
     return lambda window, x: graded(sites_in(window, x, soft), grade).view(x.shape)
 
-
+# %% ../../../../nbs/apps/pictures/translator/translation.ipynb #921a5dae
 def _of_frames(route: Route, read: Reader, whole: Tensor, wanted: Tensor | None) -> Reader:
     codec, share, busy = route.codec, route.share if wanted is None else 1.0, None
     if share > 0:

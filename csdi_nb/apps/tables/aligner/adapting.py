@@ -60,7 +60,7 @@ def _knowing(space: Columns, domain: str, label: object, values: Values) -> Colu
         )
     return replace(space, unmeasured=(space.unmeasured or {}) | {domain: absent}) if absent else space
 
-
+# %% ../../../../nbs/apps/tables/aligner/adapting.ipynb #ae71b756
 def _check_spanned(fitted: Populations, rows: Tensor, name: str, domains: list[str]) -> None:
     "Refuse `rows` that differ among themselves as much as two of the `domains` do from each other."
     metric = fitted.axes @ fitted.whitening

@@ -45,7 +45,7 @@ def _shrunken(fit: Mixture, x: list[Values], around: Values, rho: float) -> tupl
         shifts += chance[:, None, None] * found.shifts
     return centres.T * noise, shifts.transpose(1, 2, 0) * noise
 
-
+# %% ../../../../nbs/apps/tables/aligner/features.ipynb #15a83df0
 def feature_means(fit: Mixture, x: list[Values], frozen: Values) -> tuple[Values, Values]:
     "Centres (K, F) and means (D, K, F), for the centred rows `x` (N, F) of `fit`, and its `frozen` centres."
     around = np.pad(frozen, [(0, len(fit.centres) - len(frozen)), (0, 0)])

@@ -211,7 +211,7 @@ def _joined(fit: Mixture) -> Mixture:
         fit.means[theirs, first], fit.rho = fit.means[theirs, second], 4.0
     return fit.settled() if pairs.any() else fit
 
-
+# %% ../../../../nbs/apps/tables/aligner/mixture.ipynb #5d612679
 def best_mixture(parts: Sequence[Values], stiffness: float, known: Reference | None = None) -> Mixture:
     "For the domains' centred rows (N, P), each in random order, with any `known` populations among its own."
     few = [z[: max(16, 4096 // len(parts))] for z in parts]

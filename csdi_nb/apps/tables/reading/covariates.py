@@ -67,7 +67,7 @@ def _basis(column: "pd.Series[Any]", term: Mapping[str, Any]) -> Values:
     spline = SplineTransformer(knots=knots, extrapolation="linear").fit(knots)
     return np.asarray(spline.transform(column.to_numpy(float)[:, None]))
 
-
+# %% ../../../../nbs/apps/tables/reading/covariates.ipynb #f3d080c6
 def plain_terms(fitted: Mapping[str, Any] | None, notes: pd.DataFrame) -> pd.DataFrame:
     "The covariates of rows with these `notes`, as a linear model takes them: numbers, and levels as 0 or 1."
     parts = [pd.DataFrame(index=notes.index)]

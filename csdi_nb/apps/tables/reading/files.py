@@ -150,7 +150,7 @@ def _cells(path: Path, separator: str, above: int, width: int, types: dict[Any, 
         )
     return frame
 
-
+# %% ../../../../nbs/apps/tables/reading/files.ipynb #6ea00326
 def _delimited(
     path: Path, names: Sequence[str], text: Collection[str], features: Sequence[str]
 ) -> pd.DataFrame:
@@ -199,7 +199,7 @@ def _check_rows(frame: pd.DataFrame, domain: str) -> None:
             raise ValueError(f"Row {frame.index[-1]}, {cell!r}, is a summary. Delete it.")
     check_spellings(frame[domain])
 
-
+# %% ../../../../nbs/apps/tables/reading/files.ipynb #7fa5671d
 def read_table(
     path: Path, domain: str, passthrough: Sequence[str] = (), features: Sequence[str] = ()
 ) -> pd.DataFrame:

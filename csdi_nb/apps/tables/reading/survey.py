@@ -74,7 +74,7 @@ def gaps_of(
         )
     return found
 
-
+# %% ../../../../nbs/apps/tables/reading/survey.ipynb #938d096b
 def surveyed(
     blank: Columns,
     values: Values,

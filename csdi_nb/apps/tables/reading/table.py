@@ -99,7 +99,7 @@ def _features(
     )
     return [name for name in features if name not in suspects], suspects
 
-
+# %% ../../../../nbs/apps/tables/reading/table.ipynb #fed8eed7
 def _sample(matrix: Any, most: int = 2**21) -> Values:
     "Evenly spaced rows, of about `most` values in all."
     return dense(matrix[np.arange(0, matrix.shape[0], 1 + math.prod(matrix.shape) // most)]).astype(
@@ -134,7 +134,7 @@ def _held(given: Any, layer: str | None, obsm: str | None) -> tuple[pd.DataFrame
         empty,
     )
 
-
+# %% ../../../../nbs/apps/tables/reading/table.ipynb #872f76bf
 def _built(
     frame: pd.DataFrame,
     matrix: Any,

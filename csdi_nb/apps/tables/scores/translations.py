@@ -181,7 +181,7 @@ def _translated_rows(inputs: Inputs) -> Iterator[Row]:
         for metric, label, value in found:
             yield metric, f"{source} to {target}{label}", value, len(x), inputs.protocol
 
-
+# %% ../../../../nbs/apps/tables/scores/translations.ipynb #44788c14
 def _unmatched(inputs: Inputs) -> Iterator[Row]:
     "The second largest share, among domains, of rows with a counterpart in no other."
     model, shares = inputs.model, []

@@ -57,7 +57,7 @@ def combat(rows: pd.DataFrame, features: list[str], domain: str, covariates: lis
         scanpy.pp.combat(cells, "domain", covariates=named, inplace=False), rows.index, features
     )
 
-
+# %% ../../../../nbs/apps/tables/studies/analyses.ipynb #930095ee
 def _aligned(
     rows: pd.DataFrame, domain: str, features: list[str], seed: int, settings: dict[str, Any], **options: Any
 ) -> pd.DataFrame:
@@ -112,7 +112,7 @@ def late_batch(
     answers["adapted"] = early.adapt(rows[inside]).encode(rows).content
     return {name: _read(y, labels, inside) for name, y in answers.items()}
 
-
+# %% ../../../../nbs/apps/tables/studies/analyses.ipynb #08722647
 def unequal_batches(
     kind: str, batches: int, effect: float, seed: int, most: int = 2400, **settings: Any
 ) -> dict[str, float]:

@@ -60,6 +60,8 @@ SIMULATED: dict[str, tuple[Any, dict[str, Any], str, dict[str, Any]]] = {
     "groups, narrow content": ([[1] * 5] * 60, _GROUPS, "cxvae", _STYLES | {"content_dim": 1}),
     "groups, stopped early": ([[1, 1, 1]] * 60, _GROUPS, "cxvae", _STYLES | {"steps": 30}),
 }
+
+# %% ../../../../nbs/apps/tables/studies/calibration.ipynb #f07f550a
 # Each case's table, withheld type, method and settings.
 REAL: dict[str, tuple[str, str | None, str, dict[str, Any]]] = {
     "cell lines": ("cell_lines", None, "aligner", {}),
@@ -112,7 +114,7 @@ def _judged(model: Model, data: Data, n: int, truth: float, good: bool, ruined: 
         "findings": " ".join(found.findings),
     }
 
-
+# %% ../../../../nbs/apps/tables/studies/calibration.ipynb #788ed1ff
 def simulated_run(case: str, preset: str, seed: int, device: str, **shared: Any) -> dict[str, Any]:
     "The truth about one of `SIMULATED`, its worst value of each fault, and the report's findings."
     shares, options, method, settings = SIMULATED[case]

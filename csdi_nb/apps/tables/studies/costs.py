@@ -41,7 +41,7 @@ def batches(rows: int, domains: int, seed: int, plain: bool = False) -> pd.DataF
         pd.DataFrame(x).add_prefix("PC")
     )
 
-
+# %% ../../../../nbs/apps/tables/studies/costs.ipynb #5a6168cc
 def _ours(frame: pd.DataFrame, seed: int, **settings: Any) -> Any:
     return (
         fit(table(frame, "batch", passthrough="kind"), seed=seed, device="cpu", progress=False, **settings)

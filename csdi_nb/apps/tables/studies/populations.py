@@ -28,7 +28,7 @@ class Populations:
         truth, features = self.twins[int(target[1:])][own], self.rows.columns[2:]
         return float(np.sqrt(np.square(moved[features].to_numpy() - truth).mean() / truth.var(0).mean()))
 
-
+# %% ../../../../nbs/apps/tables/studies/populations.ipynb #7a5d64aa
 def populations(
     shares: Sequence[Sequence[float]],
     rows: int = 600,
