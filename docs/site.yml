@@ -41,6 +41,7 @@ nav:
       - nbs/tutorials/single_cells.md
       - nbs/tutorials/sites.md
       - nbs/tutorials/own_generator.md
+      - nbs/tutorials/own_method.md
       - docs/photographs.md
       - docs/translator.md
       - docs/tables.md

@@ -1,15 +1,13 @@
-"""The docs' links lead somewhere, their example of a method works, and the API is documented."""
+"""The docs' links lead somewhere, and the API is documented."""
 
 import inspect
 import json
 import re
-from unittest.mock import patch
 
 import csdi_nb as cs
 from csdi_nb import jacobian
 from csdi_nb.apps.tables.aligner.model import Matches
 from csdi_nb.engine.model import capabilities as able
-from csdi_nb.engine.train.registry import registry
 
 
 def pages(root):
@@ -70,16 +68,3 @@ def test_each_papers_front_page_lists_all_its_notebooks(root):
         listed = re.findall(r"^\d+\. .*?\]\(([\w/]+\.ipynb)", page.read_text("utf-8"), re.M)
         found = (path for path in page.parent.rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts)
         assert sorted(page.parent / name for name in listed) == sorted(found)
-
-
-def test_the_contributing_pages_method_works_from_outside_the_package(root, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with patch.dict(registry()):
-        names = {}
-        for code in re.findall(
-            r"```python\n(.*?)```", (root / "docs/contributing.md").read_text("utf-8"), re.S
-        ):
-            exec(code, names)
-    scores = names["scores"].set_index(["metric", "domain"]).value
-    assert names["model"].method == "offset" and names["figure"].axes[0].has_data()
-    assert scores["target_distance"].mean() < scores["unchanged_target_distance"].mean() / 3

@@ -75,9 +75,7 @@ def is_sound(value):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", sorted({page for page in PAGES if blocks(page, "python")} - {"contributing.md"})
-)
+@pytest.mark.parametrize("page", sorted({page for page in PAGES if blocks(page, "python")}))
 def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fit, evaluate, names = cs.fit, cs.evaluate, what_the_reader_has(page)
