@@ -7,9 +7,9 @@ def training_step() -> str:
     variants = {
         "no penalty": "None",
         "forward": "`forward`, on 16 samples every fourth step",
-        "paper, at forward's schedule": "`paper`, as rarely",
+        "paper, at forward's schedule": "`paper`, on 16 samples every fourth step",
         "forward, whole batch, every step": "`forward`, on the whole batch in every step",
-        "paper": "`paper`, as often: the paper's recipe",
+        "paper": "`paper`, on the whole batch in every step",
     }
     steps = read("benchmark/paper/steps").set_index("variant")
     table = excerpt(steps, "Penalty", variants, {"seconds": "Seconds a step", "peak_gb": "Peak GB"})
@@ -32,6 +32,8 @@ def gradient_error() -> str:
 def aligner_speed() -> str:
     costs = read("aligner_speed/quick/costs")
     seconds = costs.pivot_table("cpu_seconds", ["plain", "batches"], "method", "median")
-    rows = {(True, 8): "8, each with one shift"} | {(False, n): str(n) for n in seconds.loc[False].index}
+    rows = {(True, 8): "8, with all populations shifted alike"} | {
+        (False, n): str(n) for n in seconds.loc[False].index
+    }
     table = excerpt(seconds, "Batches", rows, {"aligner": "The aligner", "Harmony": "Harmony"}, 1)
     return f"{table}\n\n{source('aligner_speed/quick')}"

@@ -4,13 +4,12 @@ import pandas as pd
 
 from csdi_nb.csdi.studies.synthetic import summary
 
-from .tools import excerpt, listed, markdown, number, read, source
+from .tools import Table, excerpt, listed, markdown, number, read, source
 
 METHODS = {"csdi_no_orth": "Without the penalty", "bi_gan": "B.I. GAN", "csdi": "CSDI"}
-STYLE = "r2_neighbours_style_from_style_within"
 
 
-def _mnist_runs() -> pd.DataFrame:
+def _mnist_runs() -> Table:
     "`generic` trains two of `comparison`'s methods with the same settings, so their runs are pooled."
     shared = [
         "method",
@@ -21,7 +20,7 @@ def _mnist_runs() -> pd.DataFrame:
         "effective_colours",
         "effective_digits",
     ]
-    runs = pd.concat([read("comparison/quick/runs"), read("generic/quick/runs")[shared]])
+    runs: Table = pd.concat([read("comparison/quick/runs"), read("generic/quick/runs")[shared]])
     return runs.drop_duplicates(["method", "seed", "hardware"])  # which would be the same run
 
 
@@ -41,11 +40,8 @@ def mnist() -> str:
         [title, *(listed(runs.get_group(m)[score].agg(["mean", "std"]), digits, " ± ") for m in METHODS)]
         for score, (title, digits) in scores.items()
     )
-    kept = {method: listed(some.colour_kept) for method, some in runs}
     return f"""
 {markdown(["Mean ± standard deviation", *METHODS.values()], rows)}
-
-Run by run, colour is kept {kept["csdi"]} of the time with the penalty, and {kept["csdi_no_orth"]} without.
 
 {source("comparison/quick", "generic/quick")}
 """
@@ -58,7 +54,7 @@ def rivals() -> str:
     return f"{excerpt(runs, 'Translation', methods, scores)}\n\n{source('rivals/quick')}"
 
 
-def _recovered(table: str, levels: list[str]) -> pd.DataFrame:
+def _recovered(table: str, levels: list[str]) -> Table:
     return summary(read(f"recovery/quick/{table}").set_index([*levels, "seed"]))
 
 
@@ -79,17 +75,7 @@ def known_factors() -> str:
     return f"{table}\n\n{source('recovery/quick')}"
 
 
-def identifiability() -> str:
-    titles = {"dependence": "Dependence", "degrees": "Degrees short of a right angle", "domains": "Domains"}
-    rows = []
-    for varied, title in titles.items():
-        medians = read(f"identifiability/quick/{varied}").pivot_table(STYLE, varied, "method", "median")
-        values = ", ".join(f"{value:g}" for value in medians.index)
-        rows.append([f"{title}: {values}", *(listed(medians[method]) for method in METHODS)])
-    return f"{markdown(['Median style R²', *METHODS.values()], rows)}\n\n{source('identifiability/quick')}"
-
-
-def _carried(table: str, metric: str) -> "pd.Series[float]":
+def _carried(table: str, metric: str) -> Table:
     scores = read(f"carrying/quick/{table}")
     return scores[scores.metric == metric].groupby(["method", "seed"]).value.mean()
 
@@ -107,29 +93,5 @@ def carrying() -> str:
         [title, *(listed(score[model]) for score in scores), number(colours[model].mean(), 1)]
         for model, title in models.items()
     )
-    header = ["Each seed", "Known factors: style R²", "MNIST: colour kept", "Effective colours"]
+    header = ["A value for each seed", "Known factors: style R²", "MNIST: colour kept", "Effective colours"]
     return f"{markdown(header, rows)}\n\n{source('carrying/quick')}"
-
-
-def cats() -> str:
-    scores, truth = (
-        read("cats/quick/scores"),
-        read("cats/quick/truth").set_index(["answer", "method"]).right_cat,
-    )
-    values = scores.set_index(["metric", "domain", "method"]).value.sort_index()
-    rows = {
-        "Distance of samples from real pictures": (values["frechet_resnet18", "all"], 1),
-        "Style kept under a new content: photographs": (values["style_kept", "photo"], 2),
-        "The same for sketches": (values["style_kept", "sketch"], 2),
-        "A translation is nearest to its own cat's sketch": (truth["translation"], 2),
-    }
-    body = (
-        [title, number(row["csdi"], k), number(row["csdi_no_orth"], k)] for title, (row, k) in rows.items()
-    )
-    return f"""
-{markdown(["", "CSDI", "Without the penalty"], body)}
-
-Merely recolouring the photograph finds the right cat {number(truth["recoloured input", "csdi"])} of the time.
-
-{source("cats/quick")}
-"""

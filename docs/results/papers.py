@@ -56,13 +56,14 @@ def headline() -> str:
     rows = [
         (
             "CSDI keeps a style as content changes",
-            f"On MNIST, {kept['csdi']:.0%} of the time, against {kept['csdi_no_orth']:.0%} without the penalty",
+            f"On MNIST, {kept['csdi']:.0%} of the time, "
+            f"against {kept['csdi_no_orth']:.0%} without the penalty",
             "Reproduces",
         ),
         (
             "Its images are better, and more diverse",
             "Level with those made without the penalty",
-            "Not at our size",
+            "Not in our smaller runs",
         ),
         (
             "It finds factors that depend on each other",
@@ -73,16 +74,16 @@ def headline() -> str:
         ("It leads on AFHQ and CelebA-HQ", "Not run", "Needs a GPU"),
         (
             "CxVAE beats other group VAEs under conditional shift",
-            f"An error of {errors['cxvae']:.2f} on schools, "
-            f"against {errors[['gvae', 'ada_gvae', 'coco_funit']].min():.2f} for the best tuned one",
-            f"Reproduces. Plain shrinkage gets {errors['shrinkage']:.2f}",
+            f"A translation error of {errors['cxvae']:.2f} on simulated test scores, "
+            f"against {errors[['gvae', 'ada_gvae', 'coco_funit']].min():.2f} for the best baseline",
+            f"Reproduces. A formula with no network gets {errors['shrinkage']:.2f}",
         ),
     ]
     before, after = (carried[f"csdi_no_orth, {way}"].mean() for way in ("as it is", "carried"))
     return f"""
 {markdown(["The papers' claim", "Ours", "Verdict"], rows)}
 
-Beyond the paper, a model that was trained without the penalty can be mended afterwards.
-[Carrying its styles](docs/reproduction.md#carrying-in-place-of-the-penalty) lifted the colour kept
-from {before:.0%} to {after:.0%}.
+Beyond the paper, a model that was trained without the penalty can be mended afterwards. In separate runs,
+[adjusting its style codes](docs/reproduction.md#carrying-in-place-of-the-penalty) raised the share of digits
+that keep their colour from {before:.0%} to {after:.0%}.
 """

@@ -7,14 +7,14 @@ def aligner() -> str:
     scores = read("tables/quick/scores").pivot_table("value", ["table", "score"], "method", "median")
     rows = {
         ("cell_lines", "type kept"): "Cell lines in unequal batches: type kept",
-        ("cell_lines", "mixing"): "Their mixing",
-        ("cell_lines", "neighbours kept"): "Their neighbours kept",
+        ("cell_lines", "mixing"): "Cell lines: mixing",
+        ("cell_lines", "neighbours kept"): "Cell lines: neighbours kept",
         ("cytof", "mixing"): "Mass cytometry: mixing",
-        ("cytof", "neighbours kept"): "Its neighbours kept",
+        ("cytof", "neighbours kept"): "Mass cytometry: neighbours kept",
         ("kang, all types", "response error"): "Blood cells: error of a type's mean response",
         ("kang, one type withheld", "response error"): "The same, for a type that the target lacks",
-        ("kang, one type withheld", "type kept"): "That type kept",
-        ("tablets, all", "error to the twin"): "Tablets on two spectrometers: error",
+        ("kang, one type withheld", "type kept"): "That missing type: type kept",
+        ("tablets, all", "error to the twin"): "Spectra: error against the same sample on another instrument",
     }
     methods = {"aligner": "Aligner", "unchanged": "No correction", "mean shift": "Mean shift"}
     methods |= {"transport": "Optimal transport", "Harmony": "Harmony"}
@@ -26,12 +26,13 @@ def table_studies() -> str:
     slope, spread, nulls = -found["cortex"], found["metabolites"], found["blood cells"]
     rows = [
         (
-            f"Cortex at 23 sites: thinning in µm a year, which is {number(slope['within sites'], 1)} within sites",
+            "Yearly thinning of the cortex in µm, after aligning 23 sites; "
+            f"it is {number(slope['within sites'], 1)} within sites",
             listed(slope[["aligner, with covariates", "aligner"]], 1, " with covariates, and ") + " without",
             f"ComBat with covariates, {number(slope['ComBat, with covariates'], 1)}",
         ),
         (
-            "Metabolites, half of them missing: spread of a control sample",
+            "Metabolites: the spread of one sample that was measured in every batch",
             number(spread["aligner"]),
             f"Centring each batch, {number(spread['centring each batch'])}",
         ),
@@ -41,7 +42,7 @@ def table_studies() -> str:
             f"{nulls['by rows']:.0%} without",
         ),
     ]
-    return f"{markdown(['Question', 'Aligner', 'Beside it'], rows)}\n\n{source('table_studies/quick')}"
+    return f"{markdown(['Question', 'Aligner', 'Comparison'], rows)}\n\n{source('table_studies/quick')}"
 
 
 def calibration() -> str:
@@ -49,9 +50,9 @@ def calibration() -> str:
     good, ruined = (runs.flagged[runs.verdict == verdict] for verdict in ("good", "ruined"))
     methods = ", ".join(f"`{method}`" for method in runs.method.unique())
     return f"""
-We trained {methods} in {runs.case.nunique()} simulated and real cases whose truth is known. On seeds that no
-limit was set on, the report passed {(~good).sum()} of {len(good)} good runs, and flagged {ruined.sum()} of
-{len(ruined)} ruined ones.
+We trained {methods} in {runs.case.nunique()} simulated and real cases whose truth is known. On seeds
+not used to set its thresholds, the report passed {(~good).sum()} of {len(good)} runs that matched the
+truth, and flagged {ruined.sum()} of {len(ruined)} that clearly did not.
 
 {source("calibration/quick")}
 """

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from csdi_nb.engine.studies.records import Record
 
+Table = Any  # a DataFrame or a Series, whose cells' types only the file knows
 ROOT = Path(__file__).parents[2]
 
 
-def read(name: str) -> pd.DataFrame:
+def read(name: str) -> Table:
     "The published table `name`, such as generic/quick/runs."
     return pd.read_csv(ROOT / "figures" / f"{name}.csv")
 
@@ -30,10 +32,10 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def excerpt(
-    frame: pd.DataFrame,
+    frame: Table,
     corner: str,
-    rows: Mapping[object, str],
-    columns: Mapping[object, str],
+    rows: Mapping[Any, str],
+    columns: Mapping[Any, str],
     digits: int = 2,
 ) -> str:
     "Some `rows` and `columns` of a frame of numbers, each under a new title."
@@ -52,9 +54,11 @@ def _seeds(seeds: list[int]) -> str:
 
 def source(*folders: str) -> str:
     "A caption that says what made the results in some `folders` of figures/, and whether they are current."
-    sentences = []
-    for record in (Record.of(ROOT / "figures" / name) for name in folders):
-        link = f"[`{record.experiment}`](../nbs/experiments/{record.experiment}.ipynb)"
-        age = "" if record.is_current() else "; older than the code"
-        sentences.append(f"{link} at `{record.preset}`: {_seeds(record.seeds)}, {record.hardware}{age}.")
-    return f"*From {' '.join(sentences)}*"
+    records = [Record.of(ROOT / "figures" / name) for name in folders]
+    runs = " and ".join(
+        f"[`{r.experiment}`](../nbs/experiments/{r.experiment}.ipynb) (`{r.preset}`, {_seeds(r.seeds)})"
+        for r in records
+    )
+    hardware = "; ".join(dict.fromkeys(r.hardware.partition(", torch")[0] for r in records))
+    age = "" if all(r.is_current() for r in records) else ", with older code"
+    return f"*From {runs} on a {hardware}{age}.*"
