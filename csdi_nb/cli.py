@@ -23,6 +23,7 @@ from typing import Annotated, Any
 import tyro
 
 from .engine.core.checks import choose
+from .engine.core.folders import shown
 from .engine.studies import records
 from .engine.studies.notebooks import experiments, run_experiment
 from .engine.studies.parameters import Parameter, parse
@@ -35,8 +36,8 @@ def _list(name: str | None = None, /) -> None:
         name: Show only this experiment.
     """
     known = experiments()
-    shown = {name: known[choose("experiment", name, known)]} if name else known
-    for subject, some in groupby(shown.items(), lambda item: item[1].subject):
+    chosen = {name: known[choose("experiment", name, known)]} if name else known
+    for subject, some in groupby(chosen.items(), lambda item: item[1].subject):
         print(f"== {subject} ==\n")
         for title, experiment in some:
             print(f"{title}\n  {experiment.summary}")

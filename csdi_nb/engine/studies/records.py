@@ -101,7 +101,7 @@ _NOTE = "saved-with"  # a cell's tag
 
 
 def _keep(executed: Path, path: Path) -> None:
-    "Papermill's cell of parameters becomes a note. As code, it would override the defaults in every later run."
+    "Papermill's cell of parameters becomes a note. As code, it would override the defaults of later runs."
     import nbformat
 
     notebook = nbformat.read(executed, 4)
@@ -118,7 +118,7 @@ def _keep(executed: Path, path: Path) -> None:
 
 # %% ../../../nbs/engine/studies/records.ipynb #e142db64
 def publish(name: str, pairs: Sequence[str], output: Path | None = None) -> None:
-    "Run an experiment, and replace its published results. The executed notebook replaces `output`, or its own."
+    "Run an experiment, and replace its published results, and `output` or else its own notebook."
     experiment = experiments()[choose("experiment", name, experiments())]
     if not _in_a_checkout():
         raise ValueError("--publish replaces files of the project, so it needs a checkout. Leave it out.")

@@ -84,7 +84,7 @@ def fitted_blur(x: Tensor, real: Tensor) -> float:
     def lacking(spread: float) -> float:  # which grows with the spread
         return wanted - _fine_detail(_soft(x, spread))
 
-    enough = bisect_left(spreads, 0, key=lacking)
+    enough = bisect_left(spreads, 0.0, key=lacking)
     return min(spreads[max(0, enough - 1) : enough + 1], key=lambda spread: abs(lacking(spread)))
 
 # %% ../../../../nbs/apps/pictures/scores/baselines.ipynb #feb61f83
@@ -93,7 +93,7 @@ _Tools = dict[str, Callable[[Tensor], Tensor]]
 
 def _fitted_tools(data: Data, source: str, target: str) -> _Tools:
     old, new = pixel_pool(data, source), pixel_pool(data, target)
-    tools: _Tools = {}
+    tools: dict[str, Callable[..., Tensor]] = {}
     for name, baseline in COLOUR_BASELINES.items():
         tools[name] = recolour = partial(baseline, source=old, target=new)
         spread = fitted_blur(recolour(_some(data, source, 2**19)), _some(data, target, 2**19))
