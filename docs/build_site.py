@@ -1,5 +1,9 @@
-"""Builds the book: `python docs/build_site.py FOLDER`. No notebook is run."""
+"""Builds the book: `python docs/build_site.py FOLDER`. No notebook is run.
 
+It uses Zensical, since Quarto has no wheel for pip.
+"""
+
+import ast
 import html
 import inspect
 import re
@@ -47,13 +51,31 @@ def write_page(text: str, source: Path, stage: Path) -> None:
     page.write_text(LINK.sub(linked, text), "utf-8")
 
 
+def _fold_title(source: str, outputs: list[Any]) -> str:
+    "What a cell is, if it only imports or only draws; otherwise nothing."
+    if all(isinstance(node, ast.Import | ast.ImportFrom) for node in ast.parse(source).body):
+        return "Imports"
+    drawn = outputs and all(any(kind.startswith("image") for kind in o.get("data", ())) for o in outputs)
+    plots = re.search(r"\b(plt|sns)\.|write_figure|diagram\(", source)
+    return "Plotting code" if drawn and plots and not re.search(r"\bassert|\bfit\(", source) else ""
+
+
+def _folded(cell: Any) -> list[Any]:
+    "The cell or, if a reader can do without its code, that code folded away and then the cell's outputs."
+    if cell.cell_type != "code" or not (title := _fold_title(cell.source, cell.outputs)):
+        return [cell]
+    text = f'<details markdown="1"><summary>{title}</summary>\n\n```python\n{cell.source}\n```\n\n</details>'
+    cell.metadata["transient"] = {"remove_source": True}
+    return [nbformat.v4.new_markdown_cell(text), cell]
+
+
 def write_notebook(source: Path, stage: Path) -> None:
     notebook = nbformat.reader.reads(source.read_text("utf-8"))
     for cell in notebook.cells:
         cell.source = re.sub(r"^#\|.*\n*", "", cell.source, flags=re.M)
         if cell.cell_type == "code":  # without progress bars
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    notebook.cells = [cell for cell in notebook.cells if cell.source]
+    notebook.cells = [part for cell in notebook.cells if cell.source for part in _folded(cell)]
     notebook.metadata.language_info = {"name": "python"}
     text, resources = EXPORTER.from_notebook_node(notebook, {"unique_key": source.stem})
     write_page(text, source, stage)

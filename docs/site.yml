@@ -7,6 +7,7 @@ theme:
 extra_css: [site.css]
 markdown_extensions:
   - tables
+  - md_in_html
   - pymdownx.superfences
   - pymdownx.arithmatex: {generic: true}
   - toc: {permalink: true}

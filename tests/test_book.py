@@ -41,6 +41,10 @@ def test_the_built_site_needs_nothing_outside_its_folder(root, tmp_path):
         broken += [f"{page.name}: {raw}" for raw in re.findall(r"\$\$|\\[a-zA-Z|]+|\|---", prose)]
     assert not broken
     assert len(pages) > len(NOTEBOOKS) and "check_samplewise" in pages[tmp_path / "nbs/jacobian/penalty.html"]
+    folded = re.findall(
+        r"<summary>(.*?)</summary>(.*?)</details>", pages[tmp_path / "nbs/theory/hutchinson.html"], re.S
+    )
+    assert folded[0][0] == "Imports" and all("<code" in code for _, code in folded)
     index = json.loads((tmp_path / "search.json").read_bytes())["items"]
     assert any(entry["title"] == "cs.fit" for entry in index)
 
