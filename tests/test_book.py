@@ -42,7 +42,7 @@ def test_the_built_site_needs_nothing_outside_its_folder(root, tmp_path):
     assert not broken
     assert len(pages) > len(NOTEBOOKS) and "check_samplewise" in pages[tmp_path / "nbs/jacobian/penalty.html"]
     folded = re.findall(
-        r"<summary>(.*?)</summary>(.*?)</details>", pages[tmp_path / "nbs/theory/hutchinson.html"], re.S
+        r"<summary>(.*?)</summary>(.*?)</details>", pages[tmp_path / "nbs/jacobian/penalty.html"], re.S
     )
     assert folded[0][0] == "Imports" and all("<code" in code for _, code in folded)
     index = json.loads((tmp_path / "search.json").read_bytes())["items"]
