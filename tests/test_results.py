@@ -64,6 +64,7 @@ def test_publishing_replaces_the_results_and_the_list_dates_them(root, tmp_path,
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=root, text=True)
     assert head.startswith(records.Record.of(place).commit) and not Path("figures/reruns").exists()
     notes = [cell.source for cell in nbformat.read("saved.ipynb", 4).cells if cell.cell_type == "markdown"]
+    assert b"image/png" in Path("saved.ipynb").read_bytes()
     assert sum('preset = "smoke"' in note for note in notes) == 1
 
     assert main(["list", "dataset"]) == 0 and ": current" in capsys.readouterr().out

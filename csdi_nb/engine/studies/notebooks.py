@@ -74,6 +74,12 @@ def _new_notebook(name: str) -> Path:
     return path
 
 # %% ../../../nbs/engine/studies/notebooks.ipynb #e7339178
+_KERNEL_FLAGS = [
+    "--log-level=CRITICAL",  # or the kernel may log its own shutdown as an error
+    "--matplotlib=inline",  # whatever backend the calling process has chosen
+]
+
+
 def run_experiment(name: str, pairs: Sequence[str], output: Path | None = None) -> None:
     "With parameters as NAME=VALUE. The executed notebook goes to `output`, or else to the runs folder."
     known = experiments()
@@ -104,7 +110,7 @@ def run_experiment(name: str, pairs: Sequence[str], output: Path | None = None) 
             stdout_file=sys.stdout,
             stderr_file=sys.stderr,
             coalesce_streams=True,
-            extra_arguments=["--log-level=CRITICAL"],  # or the kernel may log its own shutdown as an error
+            extra_arguments=_KERNEL_FLAGS,
             config=Config(KernelManager={"transport_encryption": "auto"}),  # the kernel warns without it
         )
     except papermill.PapermillExecutionError as error:
