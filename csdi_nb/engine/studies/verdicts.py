@@ -15,11 +15,13 @@ import pandas as pd
 def _compared(
     ours: pd.DataFrame, theirs: pd.DataFrame, within: Sequence[str], score: str, higher: bool
 ) -> str:
-    keys = [*within, "seed"] if theirs.seed.notna().any() else [*within]  # a baseline may have no seed
-    own = ours.groupby([*within, "seed"], as_index=False)[score].mean().assign(any=0)
-    other = theirs.assign(any=0).groupby(["any", *keys], as_index=False)[score].mean()
-    pairs = own.merge(other, on=["any", *keys]).dropna()
-    a, b = pairs[f"{score}_x"], pairs[f"{score}_y"]
+    keys = [*within, "seed"]
+    if theirs.seed.isna().all():  # a baseline that has no seed meets each of ours
+        theirs = theirs.drop(columns="seed").merge(ours.seed.drop_duplicates(), how="cross")
+    pairs = pd.DataFrame(
+        {"a": ours.groupby(keys)[score].mean(), "b": theirs.groupby(keys)[score].mean()}
+    ).dropna()
+    a, b = pairs.a, pairs.b
     ahead = a > b if higher else a < b
     return f"{ahead.sum()} of {len(pairs)} ({a.mean():.3g} against {b.mean():.3g})" if len(pairs) else ""
 
