@@ -29,11 +29,12 @@ class Parameter:
 
 def declared(source: str) -> dict[str, Parameter]:
     "The parameters that a cell declares."
-    lines, found = source.splitlines(), {}
+    lines, found = source.encode().splitlines(), {}  # the syntax tree counts bytes
     for node in ast.parse(source).body:
         if isinstance(node, ast.AnnAssign) and node.value:
             kind = choose("parameter type", ast.unparse(node.annotation), _TYPES)
-            meaning = lines[node.lineno - 1][node.end_col_offset :].strip("# ")
+            after = lines[(node.value.end_lineno or node.lineno) - 1][node.value.end_col_offset :]
+            meaning = after.decode().partition("#")[2].strip()
             found[ast.unparse(node.target)] = Parameter(kind, ast.unparse(node.value), meaning)
     return found
 
