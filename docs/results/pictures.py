@@ -1,6 +1,6 @@
 """CSDI on photographs, and the translator."""
 
-from .tools import excerpt, markdown, number, read, source
+from .tools import excerpt, listed, markdown, number, read, source
 
 WAYS = {"unchanged": "Unchanged", "the reference": "The reference itself", "mean shift": "Mean shift"}
 WAYS |= {"csdi": "**CSDI**"}
@@ -30,6 +30,19 @@ def photographs() -> str:
         corner = f"{TASKS[task]} ({own.seconds['csdi'] / 60:.0f} minutes)"
         tables.append(excerpt(own, corner, WAYS, {key: title for key, title in SCORES.items() if key in own}))
     return "\n\n".join([*tables, source("real_photographs/quick")])
+
+
+def conditions() -> str:
+    both = read("penalty_on_photographs/quick/scores").groupby(["method", "task"]).both.agg(listed)
+    variants = {
+        "csdi": "**CSDI**",
+        "no_matching": "Without matching",
+        "csdi_no_orth": "Without the penalty",
+        "independent": "With independent codes",
+    }
+    rows = [[title, both[key, "eth80"], both[key, "eth80_dependent"]] for key, title in variants.items()]
+    header = ["ETH-80: view and toy both right", "Toys seen from all sides", "Each mostly from one side"]
+    return f"{markdown(header, rows)}\n\n{source('penalty_on_photographs/quick')}"
 
 
 def translator() -> str:
