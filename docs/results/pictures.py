@@ -1,9 +1,10 @@
 """CSDI on photographs, and the translator."""
 
+import pandas as pd
+
 from .tools import excerpt, listed, markdown, number, read, source
 
 WAYS = {"unchanged": "Unchanged", "the reference": "The reference itself", "mean shift": "Mean shift"}
-WAYS |= {"csdi": "**CSDI**"}
 TASKS = {
     "animal_faces": "Dog to wild animal",
     "celeba": "CelebA, to male",
@@ -23,13 +24,20 @@ SCORES = {
 
 
 def photographs() -> str:
-    means = read("real_photographs/quick/scores").groupby(["task", "method"]).mean(numeric_only=True)
+    folders = "real_photographs/quick", "real_photographs/long"
+    runs = pd.concat(read(f"{folder}/scores") for folder in folders)
     tables = []
-    for task in (task for task in TASKS if task in means.index):
-        own = means.loc[task].dropna(axis=1, how="all")
-        corner = f"{TASKS[task]} ({own.seconds['csdi'] / 60:.0f} minutes)"
-        tables.append(excerpt(own, corner, WAYS, {key: title for key, title in SCORES.items() if key in own}))
-    return "\n\n".join([*tables, source("real_photographs/quick")])
+    for task, corner in TASKS.items():
+        own = runs[runs.task == task].dropna(axis=1, how="all")
+        means = own[own.method.isin(WAYS)].groupby("method").mean(numeric_only=True)
+        trained = own[own.method == "csdi"].groupby("steps").mean(numeric_only=True)
+        rows = WAYS | {
+            steps: f"**CSDI**, {steps:,.0f} steps, {seconds / 60:.0f} minutes"
+            for steps, seconds in trained.seconds.items()
+        }
+        columns = {key: title for key, title in SCORES.items() if key in own}
+        tables.append(excerpt(pd.concat([means, trained]), corner, rows, columns))
+    return "\n\n".join([*tables, source(*folders)])
 
 
 def conditions() -> str:
