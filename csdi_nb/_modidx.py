@@ -3714,6 +3714,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'csdi_nb/engine/studies/records.py'),
                                                 'csdi_nb.engine.studies.records._record': ( 'engine/studies/records.html#_record',
                                                                                             'csdi_nb/engine/studies/records.py'),
+                                                'csdi_nb.engine.studies.records._without_places': ( 'engine/studies/records.html#_without_places',
+                                                                                                    'csdi_nb/engine/studies/records.py'),
                                                 'csdi_nb.engine.studies.records.figure_folder': ( 'engine/studies/records.html#figure_folder',
                                                                                                   'csdi_nb/engine/studies/records.py'),
                                                 'csdi_nb.engine.studies.records.publish': ( 'engine/studies/records.html#publish',

@@ -9,6 +9,7 @@ __all__ = ['RECORD', 'Record', 'published', 'figure_folder', 'publish']
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -96,6 +97,10 @@ def figure_folder(given: Mapping[str, Any], experiment: str, name: str) -> Path:
         partial.write_text(text + "\n", "utf-8")
     return path
 
+# %% ../../../nbs/engine/studies/records.ipynb #66736676
+def _without_places(text: str) -> str:
+    return re.sub(r"(?m)^.+?:\d+: (\w*Warning: .*\n)(  .*\n)?", r"\1", text)
+
 # %% ../../../nbs/engine/studies/records.ipynb #40028471
 _NOTE = "saved-with"  # a cell's tag
 
@@ -112,6 +117,9 @@ def _keep(executed: Path, path: Path) -> None:
             notebook.cells[k] = nbformat.v4.new_markdown_cell(note, metadata={"tags": [_NOTE]})
         elif _NOTE in cell.metadata.get("tags", []):
             cell.source = ""
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr":
+                output.text = _without_places(output.text)
     notebook.cells = [cell for cell in notebook.cells if cell.source]
     with replacing(path) as partial:
         nbformat.write(notebook, partial)
