@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 
 from csdi_nb.cli import main
@@ -33,6 +34,20 @@ def test_another_result_changes_the_manual(root, tmp_path, monkeypatch):
     runs.assign(translated_colour=0.123).to_csv(tmp_path / "figures/rivals/quick/runs.csv")
     monkeypatch.setattr(manual.tools, "ROOT", tmp_path)
     assert "0.12" in manual.PASSAGES["rivals"]() and "0.12" not in before
+
+
+def test_results_in_parts_are_pooled_and_a_run_stands_once(root, tmp_path, monkeypatch):
+    record = json.loads((root / "figures/schools/quick" / records.RECORD).read_bytes())
+    parts = {"quick-a": {2: 0.3}, "quick-b": {0: 0.9, 1: 0.2}, "quick": {0: 0.1}, "smoke": {3: 0.9}}
+    for name, scores in parts.items():
+        (place := tmp_path / "figures/schools" / name).mkdir(parents=True)
+        (place / records.RECORD).write_text(json.dumps(record | {"seeds": [*scores]}))
+        pd.DataFrame(scores.items(), columns=["seed", "score"]).to_csv(place / "runs.csv")
+    monkeypatch.setattr(manual.tools, "ROOT", tmp_path)
+    runs = manual.tools.read_parts("schools/quick", "runs", ["seed"])
+    assert runs.score.tolist() == [0.1, 0.2, 0.3]
+    caption = manual.tools.source(*runs.folder)
+    assert caption.count("`quick`") == 1 and "seeds 0 to 2" in caption
 
 
 def test_every_published_table_has_a_whole_record(root):

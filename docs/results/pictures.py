@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .tools import excerpt, listed, markdown, number, read, source
+from .tools import Table, excerpt, listed, markdown, number, read, read_parts, source
 
 WAYS = {"unchanged": "Unchanged", "the reference": "The reference itself", "mean shift": "Mean shift"}
 TASKS = {
@@ -20,6 +20,12 @@ SCORES = {
     "view": "The source's view",
     "toy": "The reference's toy",
     "both": "Both",
+}
+VARIANTS = {
+    "csdi": "**CSDI**",
+    "no_matching": "Without matching",
+    "csdi_no_orth": "Without the penalty",
+    "independent": "With independent codes",
 }
 
 
@@ -40,17 +46,16 @@ def photographs() -> str:
     return "\n\n".join([*tables, source(*folders)])
 
 
+def _ablation() -> Table:
+    return read_parts("penalty_on_photographs/quick", "scores", ["task", "method", "seed"])
+
+
 def conditions() -> str:
-    both = read("penalty_on_photographs/quick/scores").groupby(["method", "task"]).both.agg(listed)
-    variants = {
-        "csdi": "**CSDI**",
-        "no_matching": "Without matching",
-        "csdi_no_orth": "Without the penalty",
-        "independent": "With independent codes",
-    }
-    rows = [[title, both[key, "eth80"], both[key, "eth80_dependent"]] for key, title in variants.items()]
+    runs = _ablation().dropna(subset="both")
+    both = runs.groupby(["method", "task"]).both.agg(listed)
+    rows = [[title, both[key, "eth80"], both[key, "eth80_dependent"]] for key, title in VARIANTS.items()]
     header = ["ETH-80: view and toy both right", "Toys seen from all sides", "Each mostly from one side"]
-    return f"{markdown(header, rows)}\n\n{source('penalty_on_photographs/quick')}"
+    return f"{markdown(header, rows)}\n\n{source(*runs.folder.unique())}"
 
 
 def translator() -> str:

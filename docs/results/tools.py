@@ -17,6 +17,17 @@ def read(name: str) -> Table:
     return pd.read_csv(ROOT / "figures" / f"{name}.csv")
 
 
+def read_parts(name: str, table: str, keys: Sequence[str]) -> Table:
+    """One `table` from the folder `name`, such as generic/quick, and from those whose names start so.
+
+    The column `folder` says where each row is from. Rows that agree in `keys` are one run, which stands once.
+    """
+    home = ROOT / "figures"
+    folders = [place.relative_to(home).as_posix() for place in sorted(home.glob(f"{name}*"))]
+    rows = pd.concat(read(f"{folder}/{table}").assign(folder=folder) for folder in folders)
+    return rows.drop_duplicates(keys).sort_values([*keys])
+
+
 def number(value: float, digits: int = 2) -> str:
     "With so many decimals. A missing value is left empty."
     return "" if pd.isna(value) else f"{round(value, digits) + 0:,.{digits}f}".replace("-", "−")
@@ -55,9 +66,12 @@ def _seeds(seeds: list[int]) -> str:
 def source(*folders: str) -> str:
     "A caption that says what made the results in some `folders` of figures/, and whether they are current."
     records = [Record.of(ROOT / "figures" / name) for name in folders]
+    seeds: dict[tuple[str, str], set[int]] = {}
+    for r in records:
+        seeds.setdefault((r.experiment, r.preset), set()).update(r.seeds)
     runs = " and ".join(
-        f"[`{r.experiment}`](../nbs/experiments/{r.experiment}.ipynb) (`{r.preset}`, {_seeds(r.seeds)})"
-        for r in records
+        f"[`{name}`](../nbs/experiments/{name}.ipynb) (`{preset}`, {_seeds(sorted(own))})"
+        for (name, preset), own in seeds.items()
     )
     hardware = "; ".join(dict.fromkeys(r.hardware.partition(", torch")[0] for r in records))
     age = "" if all(r.is_current() for r in records) else ", with older code"
