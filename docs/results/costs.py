@@ -27,13 +27,3 @@ def gradient_error() -> str:
             rows.append([model, f"`{estimator}`", *cells])
     table = markdown(["Generator", "Estimator", "Penalty's value", "Gradient's error", "Milliseconds"], rows)
     return f"{table}\n\n{source('estimators/quick-seed0', 'convergence/quick')}"
-
-
-def aligner_speed() -> str:
-    costs = read("aligner_speed/quick/costs")
-    seconds = costs.pivot_table("cpu_seconds", ["plain", "batches"], "method", "median")
-    rows = {(True, 8): "8, with all populations shifted alike"} | {
-        (False, n): str(n) for n in seconds.loc[False].index
-    }
-    table = excerpt(seconds, "Batches", rows, {"aligner": "The aligner", "Harmony": "Harmony"}, 1)
-    return f"{table}\n\n{source('aligner_speed/quick')}"
