@@ -3,7 +3,7 @@
 from csdi_nb.csdi.datasets.mnist import information
 from csdi_nb.reproduction.items import items
 
-from .csdi import METHODS, _carried, _mnist_runs, _recovered
+from .csdi import METHODS, _mnist_runs, _recovered
 from .cxvae import _runs
 from .tools import listed, markdown, number, read
 
@@ -50,7 +50,7 @@ def cxvae_claims() -> str:
 
 
 def headline() -> str:
-    kept, carried = _mnist_runs().groupby("method").colour_kept.mean(), _carried("digits", "colour_kept")
+    kept = _mnist_runs().groupby("method").colour_kept.mean()
     found = _recovered("methods", ["mixing", "method"]).groupby("method").sum()
     errors = _runs("schools").groupby("case").translation_error.mean()
     rows = [
@@ -79,11 +79,4 @@ def headline() -> str:
             f"Reproduces. A formula with no network gets {errors['shrinkage']:.2f}",
         ),
     ]
-    before, after = (carried[f"csdi_no_orth, {way}"].mean() for way in ("as it is", "carried"))
-    return f"""
-{markdown(["The papers' claim", "Ours", "Verdict"], rows)}
-
-Beyond the paper, a model that was trained without the penalty can be mended afterwards. In separate runs,
-[adjusting its style codes](docs/reproduction.md#carrying-in-place-of-the-penalty) raised the share of digits
-that keep their colour from {before:.0%} to {after:.0%}.
-"""
+    return markdown(["The papers' claim", "Ours", "Verdict"], rows)
