@@ -58,6 +58,14 @@ def conditions() -> str:
     return f"{markdown(header, rows)}\n\n{source(*runs.folder.unique())}"
 
 
+def conditions_on_animals() -> str:
+    runs, scores = _ablation().query("task == 'animal_faces'"), ["target", "source", "reference", "distance"]
+    cells = runs.groupby("method")[scores].agg(listed)
+    rows = [[title, *cells.loc[key]] for key, title in VARIANTS.items() if key in cells.index]
+    header = ["Dog to wild animal, for each seed", *(SCORES[score] for score in scores)]
+    return f"{markdown(header, rows)}\n\n{source(*runs.folder.unique())}"
+
+
 def translator() -> str:
     medians = read("translator/quick/scores").groupby(["task", "trial", "answer"]).median(numeric_only=True)
     trials = {
