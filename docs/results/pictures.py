@@ -54,7 +54,7 @@ def conditions() -> str:
     runs = _ablation().dropna(subset="both")
     both = runs.groupby(["method", "task"]).both.agg(listed)
     rows = [[title, both[key, "eth80"], both[key, "eth80_dependent"]] for key, title in VARIANTS.items()]
-    header = ["ETH-80: view and toy both right", "Toys seen from all sides", "Each mostly from one side"]
+    header = ["ETH-80: view and toy right, by seed", "Toys seen from all sides", "Each mostly from one side"]
     return f"{markdown(header, rows)}\n\n{source(*runs.folder.unique())}"
 
 
