@@ -10,6 +10,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from ..scores.networks import load_networks
 from ..scores.scoring import evaluate
 from .runner import Job, check_shared, taken_by
 from .summaries import Comparison
-from ..train.registry import registry
+from ..train.registry import registry, spec_of
 from ..train.spec import name_of
 
 # %% ../../../nbs/engine/studies/comparing.ipynb #0b78c28a
@@ -123,6 +124,20 @@ def _job(
     job.lengths()  # which checks its settings
     return job
 
+
+def _check_ablations(jobs: Sequence[Job]) -> None:
+    "An ablation of what a preset already leaves out would tie with its method, and seem to be a finding."
+    for job, ablation in permutations(jobs, 2):
+        defining = spec_of(ablation.method).defining
+        left_to_presets = {*job.settings, *ablation.settings}.isdisjoint(defining)
+        alike = job.method != ablation.method and job.all_settings == ablation.all_settings
+        if defining and left_to_presets and alike:
+            same = ", ".join(f"{name}={getattr(job.all_settings, name)}" for name in defining)
+            raise ValueError(
+                f"{job.method} and {ablation.method} would train the same model, since on this data "
+                f"both have {same}. Give {job.method} another value in settings, or leave one out."
+            )
+
 # %% ../../../nbs/engine/studies/comparing.ipynb #8acc7446
 def compare(
     methods: Sequence[Entry] | Mapping[str, Entry],
@@ -176,6 +191,7 @@ def compare(
             plan += [(label, k, entry) for k in seeds]
     jobs = [job for _, _, job in plan if isinstance(job, Job)]
     check_shared(shared, {job.method for job in jobs}, data_of(seeds[0]), preset)
+    _check_ablations(jobs)
     networks = network_labels(scoring, data_of(seeds[0]))
 
     tables = []
