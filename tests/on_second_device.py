@@ -25,6 +25,7 @@ from csdi_nb.jacobian import diagnose
 CASES = {f"{name} on {kind}": (name, kind, {}) for name, spec in registry().items() for kind in spec.kinds}
 CASES |= {f"csdi with {b}": ("csdi", "images", {"backbone": b}) for b in ("generic", "dcgan", "stylegan2")}
 CASES["csdi with Eq. 15"] = "csdi", "images", {"backbone": "dcgan", "estimator": "paper", "probes": 2}
+CASES["csdi on images"] = "csdi", "images", {"orth_weight": 0.03}  # `csdi_no_orth` covers its default
 CASES["csdi with an encoder"] = "csdi", "images", {"backbone": "palette", "encoder_steps": 2}
 fit = partial(cs.fit, preset="smoke", device=second_device.DEVICE, progress=False)
 

@@ -99,8 +99,25 @@ def test_a_search_refines_the_encoders_answer(pictures):
 @pytest.mark.parametrize("estimator", ["paper", "exact"])
 @pytest.mark.parametrize("space", ["features", "pixels"])
 def test_every_estimator_works_in_either_space(pictures, estimator, space):
-    history = fit(pictures, preset="smoke", estimator=estimator, orth_space=space).history
+    history = fit(pictures, preset="smoke", orth_weight=0.03, estimator=estimator, orth_space=space).history
     assert 0 < history.orthogonality.iloc[-1] <= 1 + 1e-6
+
+
+def test_the_penalty_is_off_until_it_is_given_a_weight(pictures):
+    usual, ablated = (fit(pictures, method=method, preset="smoke") for method in ("csdi", "csdi_no_orth"))
+    assert "orthogonality" not in usual.history
+    assert torch.equal(usual.sample(2, "b", seed=0), ablated.sample(2, "b", seed=0))
+
+
+def test_a_comparison_with_the_ablation_needs_a_penalty(pictures, tmp_path):
+    options = {"seeds": [0], "preset": "smoke", "device": "cpu", "progress": False, "n": 10}
+    with pytest.raises(ValueError, match="would train the same model.* orth_weight=0"):
+        cs.compare(["csdi", "csdi_no_orth"], pictures, **options)
+    assert not any(tmp_path.iterdir())
+
+    cs.compare(["csdi", "csdi_no_orth"], pictures, settings={"orth_weight": 0.03}, **options)
+    models = [cs.load(file.parent) for file in tmp_path.rglob("checkpoint.pt")]
+    assert {m.method: "orthogonality" in m.history for m in models} == {"csdi": True, "csdi_no_orth": False}
 
 
 @pytest.mark.parametrize("shape", [(3, 128, 176), (1, 44, 32)])

@@ -18,7 +18,7 @@ CASES = {
     "mask": ("i_stylegan", {}),
     "transition": ("transitional_cgan", {}),
     "stargan": ("stargan_v2", {"batch_size": 4}),
-    "photo": ("csdi", {}),
+    "photo": ("csdi", {"orth_weight": 0.03}),
     "batch_norm": ("csdi", {"backbone": "dcgan", "steps": 4}),
 }
 
