@@ -29,25 +29,32 @@ VARIANTS = {
 }
 
 
-def photographs() -> str:
-    folders = "real_photographs/quick", "real_photographs/long"
-    runs = pd.concat(read(f"{folder}/scores") for folder in folders)
-    tables = []
-    for task, corner in TASKS.items():
-        own = runs[runs.task == task].dropna(axis=1, how="all")
-        means = own[own.method.isin(WAYS)].groupby("method").mean(numeric_only=True)
-        trained = own[own.method == "csdi"].groupby("steps").mean(numeric_only=True)
-        rows = WAYS | {
-            steps: f"**CSDI**, {steps:,.0f} steps, {seconds / 60:.0f} minutes"
-            for steps, seconds in trained.seconds.items()
-        }
-        columns = {key: title for key, title in SCORES.items() if key in own}
-        tables.append(excerpt(pd.concat([means, trained]), corner, rows, columns))
-    return "\n\n".join([*tables, source(*folders)])
-
-
 def _ablation() -> Table:
     return read_parts("penalty_on_photographs/quick", "scores", ["task", "method", "seed"])
+
+
+def _minutes(runs: Table) -> str:
+    return listed(runs.seconds.agg(["min", "max"]) / 60, 0, " to ")
+
+
+def photographs() -> str:
+    folders = [f"real_photographs/{name}" for name in ("quick", "quick-with-penalty", "long")]
+    quick, penalised, long = (read(f"{folder}/scores") for folder in folders)
+    ablated = _ablation().query("method == 'csdi_no_orth'")  # which has the default settings
+    trained = {
+        "**CSDI**": pd.concat([quick.query("method == 'csdi'"), ablated]),
+        "With the penalty": penalised[(penalised.method == "csdi") & ~penalised.task.isin(ablated.task)],
+        "With the penalty, 10,000 steps": long.query("method == 'csdi'"),
+    }
+    untrained = {title: penalised[penalised.method == way] for way, title in WAYS.items()}
+    runs = pd.concat(some.assign(row=title) for title, some in (untrained | trained).items())
+    tables = []
+    for task, corner in TASKS.items():
+        means = runs[runs.task == task].groupby("row", sort=False).mean(numeric_only=True)
+        columns = {key: title for key, title in SCORES.items() if means[key].notna().all()}
+        tables.append(excerpt(means, corner, {row: row for row in means.index}, columns))
+    times = f"`quick` took {_minutes(quick)} minutes, and 10,000 steps {_minutes(long)}."
+    return "\n\n".join([*tables, times, source(*folders, *ablated.folder.unique())])
 
 
 def conditions() -> str:
