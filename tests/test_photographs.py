@@ -111,7 +111,7 @@ def test_the_penalty_is_off_until_it_is_given_a_weight(pictures):
 
 def test_a_comparison_with_the_ablation_needs_a_penalty(pictures, tmp_path):
     options = {"seeds": [0], "preset": "smoke", "device": "cpu", "progress": False, "n": 10}
-    with pytest.raises(ValueError, match="would train the same model.* orth_weight=0"):
+    with pytest.raises(ValueError, match=r"would train the same model.* orth_weight=0"):
         cs.compare(["csdi", "csdi_no_orth"], pictures, **options)
     assert not any(tmp_path.iterdir())
 
