@@ -126,8 +126,9 @@ def test_it_trains_on_pictures_that_are_not_square(shape, precision):
     """At 128 pixels the steps look through windows too."""
     x = 2 * torch.rand(16, *shape, generator=torch.Generator().manual_seed(0)) - 1
     data = cs.data.Data({"a": x[:8], "b": x[8:]})
-    model = fit(data, method="csdi", preset="smoke", precision=precision)
+    model = fit(data, method="csdi", preset="smoke", precision=precision, orth_weight=0.03)
     assert model.settings.backbone == "photo" and model.history.colour.notna().any()
+    assert model.history.orthogonality.notna().any()
     assert model.sample(2, "b").shape == model.translate(x[:2], "a", "b").shape == x[:2].shape
 
 
