@@ -44,7 +44,7 @@ def photographs() -> str:
     trained = {
         "**CSDI**": pd.concat([quick.query("method == 'csdi'"), ablated]),
         "With the penalty": penalised[(penalised.method == "csdi") & ~penalised.task.isin(ablated.task)],
-        "With the penalty, 10,000 steps": long.query("method == 'csdi'"),
+        "The preset `long`": long.query("method == 'csdi'"),
     }
     untrained = {title: penalised[penalised.method == way] for way, title in WAYS.items()}
     runs = pd.concat(some.assign(row=title) for title, some in (untrained | trained).items())
@@ -53,7 +53,7 @@ def photographs() -> str:
         means = runs[runs.task == task].groupby("row", sort=False).mean(numeric_only=True)
         columns = {key: title for key, title in SCORES.items() if means[key].notna().all()}
         tables.append(excerpt(means, corner, {row: row for row in means.index}, columns))
-    times = f"`quick` took {_minutes(quick)} minutes, and 10,000 steps {_minutes(long)}."
+    times = f"`quick` took {_minutes(quick)} minutes, and `long` {_minutes(long)}."
     return "\n\n".join([*tables, times, source(*folders, *ablated.folder.unique())])
 
 
