@@ -46,14 +46,17 @@ def photographs() -> str:
         "With the penalty": penalised[(penalised.method == "csdi") & ~penalised.task.isin(ablated.task)],
         "The preset `long`": long.query("method == 'csdi'"),
     }
-    untrained = {title: penalised[penalised.method == way] for way, title in WAYS.items()}
+    untrained = {title: quick[quick.method == way] for way, title in WAYS.items()}
     runs = pd.concat(some.assign(row=title) for title, some in (untrained | trained).items())
     tables = []
     for task, corner in TASKS.items():
         means = runs[runs.task == task].groupby("row", sort=False).mean(numeric_only=True)
         columns = {key: title for key, title in SCORES.items() if means[key].notna().all()}
         tables.append(excerpt(means, corner, {row: row for row in means.index}, columns))
-    times = f"`quick` took {_minutes(quick)} minutes, and `long` {_minutes(long)}."
+    times = (
+        f"With bf16, `quick` took {_minutes(quick)} minutes, and `long` {_minutes(long)}. "
+        f"On an older CPU without it, `quick` with the penalty took {_minutes(penalised)}."
+    )
     return "\n\n".join([*tables, times, source(*folders, *ablated.folder.unique())])
 
 
