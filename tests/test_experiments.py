@@ -42,7 +42,7 @@ FEWER = {
     "schools": {"seeds": "0"},
     "teapots": {"seeds": "0"},
     "tuned_baselines": {"seeds": "0"},
-    "tuned_bi_gan": {"sparsity_weights": "0.01"},
+    "tuned_bi_gan": {"sparsity_weights": "0.01", "finalists": "0.01", "seeds": "0"},
     "efficiency": {"backbones": "generic"},
     "comparison": {"seeds": "0"},
     "recovery": {"seeds": "0", "methods": "csdi, bi_gan"},
