@@ -60,7 +60,8 @@ def excerpt(
 def _seeds(seeds: list[int]) -> str:
     if len(seeds) > 2 and seeds == [*range(seeds[0], seeds[-1] + 1)]:
         return f"seeds {seeds[0]} to {seeds[-1]}"
-    return f"seed{'s' * (len(seeds) > 1)} {' and '.join(map(str, seeds))}"
+    *others, last = map(str, seeds)
+    return f"seeds {', '.join(others)} and {last}" if others else f"seed {last}"
 
 
 def source(*folders: str) -> str:
