@@ -43,7 +43,7 @@ def photographs() -> str:
     ablated = _ablation().query("method == 'csdi_no_orth'")  # which has the default settings
     trained = {
         "**CSDI**": pd.concat([quick.query("method == 'csdi'"), ablated]),
-        "With the penalty": penalised[(penalised.method == "csdi") & ~penalised.task.isin(ablated.task)],
+        "With the penalty": penalised.query("method == 'csdi'"),
         "The preset `long`": long.query("method == 'csdi'"),
     }
     untrained = {title: quick[quick.method == way] for way, title in WAYS.items()}
@@ -55,7 +55,7 @@ def photographs() -> str:
         tables.append(excerpt(means, corner, {row: row for row in means.index}, columns))
     times = (
         f"With bf16, `quick` took {_minutes(quick)} minutes, and `long` {_minutes(long)}. "
-        f"On an older CPU without it, `quick` with the penalty took {_minutes(penalised)}."
+        "A CPU without bf16 is slower."
     )
     return "\n\n".join([*tables, times, source(*folders, *ablated.folder.unique())])
 
