@@ -41,8 +41,9 @@ def photographs() -> str:
     folders = [f"real_photographs/{name}" for name in ("quick", "quick-with-penalty", "long")]
     quick, penalised, long = (read(f"{folder}/scores") for folder in folders)
     ablated = _ablation().query("method == 'csdi_no_orth'")  # which has the default settings
+    others = quick[(quick.method == "csdi") & ~quick.task.isin(ablated.task)]  # so that a seed counts once
     trained = {
-        "**CSDI**": pd.concat([quick.query("method == 'csdi'"), ablated]),
+        "**CSDI**": pd.concat([others, ablated]),
         "With the penalty": penalised.query("method == 'csdi'"),
         "The preset `long`": long.query("method == 'csdi'"),
     }
