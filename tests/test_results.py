@@ -50,16 +50,15 @@ def test_results_in_parts_are_pooled_and_a_run_stands_once(root, tmp_path, monke
     assert caption.count("`quick`") == 1 and "seeds 0 to 2" in caption
 
 
-def test_a_seed_that_two_experiments_ran_counts_once():
-    runs = manual.tools.read("penalty_on_photographs/quick/scores").query("method == 'csdi_no_orth'")
-    for task, scores in {
-        "eth80": "view toy both",
-        "animal_faces": "target source reference distance",
-    }.items():
-        means = runs[runs.task == task][scores.split()].mean()
-        assert (
-            f"| **CSDI** | {manual.tools.listed(means, between=' | ')} |" in manual.PASSAGES["photographs"]()
-        )
+@pytest.mark.parametrize(
+    ("task", "scores"),
+    [("eth80", ["view", "toy", "both"]), ("animal_faces", ["target", "source", "reference", "distance"])],
+)
+def test_a_seed_that_two_experiments_ran_counts_once(task, scores):
+    runs = manual.tools.read("penalty_on_photographs/quick/scores")
+    means = runs[(runs.task == task) & (runs.method == "csdi_no_orth")][scores].mean()
+    row = manual.tools.listed(means, between=" | ")
+    assert f"| **CSDI** | {row} |" in manual.PASSAGES["photographs"]()
 
 
 def test_every_published_table_has_a_whole_record(root):
